@@ -1,0 +1,18 @@
+FROM python:3.12.11-slim-bookworm AS build
+RUN pip install --no-cache-dir uv==0.14.0
+WORKDIR /source
+ENV UV_PROJECT_ENVIRONMENT=/opt/nightdesk UV_COMPILE_BYTECODE=1
+COPY pyproject.toml uv.lock README.md LICENSE ./
+RUN uv sync --frozen --no-dev --no-install-project
+COPY memory memory
+COPY skills skills
+COPY service service
+RUN uv sync --frozen --no-dev --no-editable
+
+FROM python:3.12.11-slim-bookworm
+RUN useradd --create-home --uid 1000 nightdesk && install -d -o nightdesk /data
+COPY --from=build /opt/nightdesk /opt/nightdesk
+ENV PATH=/opt/nightdesk/bin:$PATH NIGHTDESK_HOME=/data/home NIGHTDESK_CACHE=/data/cache
+USER nightdesk
+EXPOSE 8765
+CMD ["nightdesk", "serve", "--host", "0.0.0.0"]

@@ -1,0 +1,55 @@
+name: nightdesk
+
+services:
+  nightdesk:
+    build: .
+    restart: unless-stopped
+    init: true
+    ports: ["${NIGHTDESK_PUBLISH:-127.0.0.1:8765}:8765"]
+    environment:
+      NIGHTDESK_OLLAMA_URL: http://ollama:11434
+      NIGHTDESK_SEARXNG_URL: http://searxng:8080
+      NIGHTDESK_MODEL: ${NIGHTDESK_MODEL:-}
+      NIGHTDESK_REACH: ${NIGHTDESK_REACH:-}
+      NIGHTDESK_ALLOW_HOSTS: ${NIGHTDESK_ALLOW_HOSTS:-}
+      NIGHTDESK_ADMIN_KEY: ${NIGHTDESK_ADMIN_KEY:-}
+    volumes: ["data:/data"]
+    depends_on:
+      ollama: {condition: service_healthy}
+      searxng: {condition: service_healthy}
+    healthcheck:
+      test: [CMD, python, -c, "import urllib.request as r; r.urlopen('http://127.0.0.1:8765/healthz')"]
+      interval: 10s
+      start_period: 60m  # the first start downloads the models
+
+  ollama:
+    image: ollama/ollama:0.24.0
+    restart: unless-stopped
+    environment:
+      OLLAMA_MODELS: /data/ollama
+      OLLAMA_NO_CLOUD: "1"
+    volumes:
+      - {type: volume, source: data, target: /data, volume: {nocopy: true}}
+    healthcheck:
+      test: [CMD, ollama, list]
+      interval: 10s
+      start_period: 30s
+
+  searxng:
+    image: searxng/searxng:2026.3.25-541c6c3cb
+    restart: unless-stopped
+    environment:
+      SEARXNG_SECRET: ${SEARXNG_SECRET:-reachable-only-by-nightdesk}
+      FORCE_OWNERSHIP: "false"
+    volumes: ["./searxng/settings.yml:/etc/searxng/settings.yml:ro"]
+    healthcheck:
+      test:
+        - CMD
+        - /usr/local/searxng/.venv/bin/python
+        - -c
+        - "import urllib.request as r; r.urlopen('http://127.0.0.1:8080/healthz')"
+      interval: 10s
+      start_period: 30s
+
+volumes:
+  data:

@@ -1,0 +1,85 @@
+"""What one run may search: some collections of the library, some fetched pages, or both."""
+
+import math
+from collections.abc import Iterable, Sequence
+from itertools import chain
+
+from nightdesk_memory.encoders import Encoders
+from nightdesk_memory.indexes import Indexes
+from nightdesk_memory.keyword_index import KeywordIndex
+from nightdesk_memory.library import WEB
+from nightdesk_memory.passage import Passage, first_id, load_passages, load_range
+from nightdesk_memory.text import is_english, mention_keys
+
+FEW_PAGE_PASSAGES = 60  # up to here every fetched passage is worth ranking
+
+
+def fuse(rankings: Iterable[Sequence[int]]) -> list[int]:
+    """Reciprocal rank fusion."""
+    scores: dict[int, float] = {}
+    for ranking in rankings:
+        for place, item in enumerate(ranking):
+            scores[item] = scores.get(item, 0) + 1 / (10 + place)
+    return sorted(scores, key=lambda item: -scores[item])
+
+
+class Corpus:
+    def __init__(self, indexes: Indexes, encoders: Encoders, collections: Sequence[str]) -> None:
+        self.indexes, self.encoders, self.collections = indexes, encoders, list(collections)
+        self.page_versions: list[int] = []
+        self._page_passages: list[int] = []
+        self._page_index: KeywordIndex | None = None
+        self._frequencies: dict[str, int] = {}
+
+    def add_pages(self, version_ids: Iterable[int]) -> None:
+        new = [version for version in dict.fromkeys(version_ids) if version not in self.page_versions]
+        if not new:
+            return
+        if self._page_index is None:
+            self._page_index = KeywordIndex()
+        for version in new:
+            passages = load_range(self.indexes.database, first_id(version))
+            self._page_index.add(WEB, passages)
+            self._page_passages += [passage.id for passage in passages]
+        self._page_index.commit()
+        self.page_versions += new
+        self._frequencies.clear()
+
+    def candidates(self, query: str, limit: int) -> list[Passage]:
+        """Up to `limit` from the library, by keyword and by meaning, and the likeliest from the pages."""
+        ids = []
+        if self.collections:
+            rankings = [self.indexes.keywords.search(query, self.collections, limit)]
+            if is_english(query) or not rankings[0]:
+                vector = self.encoders.embedder.embed([query])[0]
+                rankings.append(self.indexes.vectors.search(vector, self.collections, limit))
+            ids = fuse(rankings)[:limit]
+        if self._page_index is not None:
+            matching = self._page_index.search(query, [WEB], limit * 3 // 2)
+            ids += list(dict.fromkeys(matching + self._page_passages))[: min(2 * limit, FEW_PAGE_PASSAGES)]
+        return self.load(ids)
+
+    def by_keyword(self, query: str, limit: int) -> list[Passage]:
+        return self.load(chain(*(index.search(query, scope, limit) for index, scope in self._keyword_indexes())))
+
+    def mentioned(self, text: str, limit: int) -> list[Passage]:
+        """The passages that introduce something which the text names."""
+        keys = mention_keys(text)
+        return self.load(chain(*(index.named(keys, scope, limit) for index, scope in self._keyword_indexes())))
+
+    def load(self, ids: Iterable[int]) -> list[Passage]:
+        return load_passages(self.indexes.database, ids)
+
+    def frequency(self, term: str) -> int:
+        if term not in self._frequencies:
+            self._frequencies[term] = sum(index.frequency(term, scope) for index, scope in self._keyword_indexes())
+        return self._frequencies[term]
+
+    def rarity(self, term: str) -> float:
+        """Inverse document frequency."""
+        size = sum(len(index) for index, _ in self._keyword_indexes())
+        return math.log((size + 10) / (self.frequency(term) + 1))
+
+    def _keyword_indexes(self) -> list[tuple[KeywordIndex, list[str]]]:
+        library = [(self.indexes.keywords, self.collections)] if self.collections else []
+        return library + ([] if self._page_index is None else [(self._page_index, [WEB])])

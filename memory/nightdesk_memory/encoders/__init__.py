@@ -1,0 +1,50 @@
+"""The small models that find, rank, read and check."""
+
+import threading
+from pathlib import Path
+from typing import TypeVar, cast
+
+from nightdesk_memory.encoders import catalog
+from nightdesk_memory.encoders.network import Network
+from nightdesk_memory.encoders.readers import SpanReader, TextReader
+from nightdesk_memory.encoders.scorers import Embedder, Entailer, Ranker
+
+N = TypeVar("N", bound=Network)
+
+
+class Encoders:
+    """Loads each model from the cache when it is first used."""
+
+    def __init__(self, cache: Path) -> None:
+        self.cache = cache
+        self._loaded: dict[catalog.HubModel, Network] = {}
+        self._locks = {model: threading.Lock() for model in catalog.ALL}
+
+    @property
+    def embedder(self) -> Embedder:
+        return self._load(catalog.EMBEDDER, Embedder)
+
+    def ranker(self, english: bool = True) -> Ranker:
+        return self._load(catalog.RANKER if english else catalog.MULTILINGUAL_RANKER, Ranker)
+
+    @property
+    def span_reader(self) -> SpanReader:
+        return self._load(catalog.SPAN_READER, SpanReader)
+
+    @property
+    def text_reader(self) -> TextReader:
+        return self._load(catalog.TEXT_READER, TextReader)
+
+    @property
+    def entailer(self) -> Entailer:
+        return self._load(catalog.ENTAILER, Entailer)
+
+    def warm_up(self) -> None:
+        """Load what an English question needs."""
+        _ = self.embedder, self.ranker(), self.span_reader, self.text_reader, self.entailer
+
+    def _load(self, model: catalog.HubModel, kind: type[N]) -> N:
+        with self._locks[model]:
+            if model not in self._loaded:
+                self._loaded[model] = kind(model.folder(self.cache))
+            return cast(N, self._loaded[model])

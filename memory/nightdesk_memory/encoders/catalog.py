@@ -1,0 +1,64 @@
+"""Which encoders we use, and how they get from the model hub into the cache."""
+
+import json
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+from filelock import FileLock
+
+GRAPH_FORMAT = 1  # raise when architectures.py changes what it writes
+HUB_FILES = ["config.json", "model.safetensors", "tokenizer.json"]
+
+
+@dataclass(frozen=True)
+class HubModel:
+    repo: str
+    revision: str
+    tokenizer_from: "HubModel | None" = None
+
+    def folder(self, cache: Path) -> Path:
+        return cache / "encoders" / f"{self.repo.split('/')[1]}-{self.revision[:8]}-{GRAPH_FORMAT}"
+
+
+EMBEDDER = HubModel("sentence-transformers/all-MiniLM-L6-v2", "1110a243fdf4706b3f48f1d95db1a4f5529b4d41")
+RANKER = HubModel("cross-encoder/ms-marco-MiniLM-L6-v2", "233902d25c440f23af6f7d6e94d2946bac0bee0a")
+MULTILINGUAL_RANKER = HubModel("cross-encoder/mmarco-mMiniLMv2-L12-H384-v1", "1427fd652930e4ba29e8149678df786c240d8825")
+SPAN_READER = HubModel(
+    "deepset/roberta-base-squad2",
+    "adc3b06f79f797d1c575d5479d6f5efe54a9e3b4",
+    # The same vocabulary, published in the one-file format.
+    tokenizer_from=HubModel("deepset/tinyroberta-squad2", "12b287c9df677e28b07f0a023850dba68c997dbf"),
+)
+TEXT_READER = HubModel("google/flan-t5-base", "7bcac572ce56db69c1ea7c8af255c5d7c9672fc2")
+ENTAILER = HubModel("MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli", "6f5cf0a2b59cabb106aca4c287eed12e357e90eb")
+ALL = (EMBEDDER, RANKER, MULTILINGUAL_RANKER, SPAN_READER, TEXT_READER, ENTAILER)
+
+
+def missing(cache: Path) -> list[HubModel]:
+    return [model for model in ALL if not model.folder(cache).exists()]
+
+
+def install(model: HubModel, cache: Path) -> None:
+    """Download and convert one model. Its folder appears only when it is whole."""
+    from huggingface_hub import hf_hub_download, snapshot_download
+    from safetensors.numpy import load_file
+
+    from nightdesk_memory.encoders.architectures import write_graphs
+
+    folder = model.folder(cache)
+    download, building = folder.with_name(f"{folder.name}.download"), folder.with_name(f"{folder.name}.building")
+    with FileLock(folder.with_name(f"{folder.name}.lock")):
+        if folder.exists():
+            return
+        snapshot_download(model.repo, revision=model.revision, allow_patterns=HUB_FILES, local_dir=download)
+        if donor := model.tokenizer_from:
+            hf_hub_download(donor.repo, "tokenizer.json", revision=donor.revision, local_dir=download)
+        shutil.rmtree(building, ignore_errors=True)
+        building.mkdir()
+        config = json.loads((download / "config.json").read_text())
+        write_graphs(load_file(download / "model.safetensors"), config, building)
+        for name in ("config.json", "tokenizer.json"):
+            shutil.copy(download / name, building)
+        building.rename(folder)
+        shutil.rmtree(download)

@@ -1,0 +1,190 @@
+"""From a file's headings, paragraphs and tables to the text that we store and the passages that we search."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from datetime import date
+from typing import Literal, NamedTuple, TypedDict
+
+from nightdesk_memory.text import UNSPACED, sentence_spans
+
+PASSAGE_SIZE = 800  # characters; about 130 English words
+PassageKind = Literal["prose", "row", "code"]
+_INVISIBLE = re.compile(
+    r"[\x00-\x08\x0e-\x1f\x7f\xad\u200b\u202a-\u202e\u2060\u2066-\u2069\ud800-\udfff\ufeff\ufffe\U000e0000-\U000e007f]"
+)
+_WIDE = re.compile(f"[{UNSPACED}]")
+
+
+class Heading(NamedTuple):
+    """Without text, it only ends the open section of its level."""
+
+    text: str
+    level: int
+
+
+class Paragraph(NamedTuple):
+    text: str
+    code: bool = False
+
+
+class Table(NamedTuple):
+    columns: list[str]
+    rows: list[list[str]]
+
+
+class Page(NamedTuple):
+    """What follows is on this page, or in this attachment."""
+
+    label: str
+
+
+Block = Heading | Paragraph | Table | Page
+
+
+class StoredTable(TypedDict):
+    columns: list[str]
+    rows: list[list[str]]
+    spans: list[list[int]]  # where each row stands in the text
+
+
+@dataclass
+class Cut:
+    start: int
+    end: int
+    kind: PassageKind
+    heading: str
+    locator: str
+    opens_section: bool
+
+
+@dataclass
+class Content:
+    title: str = ""
+    text: str = ""
+    cuts: list[Cut] = field(default_factory=list)
+    tables: list[StoredTable] = field(default_factory=list)
+    published: date | None = None
+    links: dict[str, str] = field(default_factory=dict)  # address: its anchor text
+
+
+def tidy(text: str) -> str:
+    return " ".join(_INVISIBLE.sub("", text).split())
+
+
+def lay_out(blocks: Iterable[Block], title: str = "") -> Content:
+    writer = _Writer(tidy(title))
+    for block in blocks:
+        writer.add(block)
+    return writer.finish()
+
+
+class _Writer:
+    def __init__(self, title: str) -> None:
+        self.content = Content(title[:300])
+        self.parts: list[str] = []
+        self.length = 0
+        self.headings: list[Heading] = []
+        self.page = ""
+        self.new_section = True
+        self.room = 0  # left in the last passage
+        self.bare_heading: tuple[int, int] | None = None
+
+    def add(self, block: Block) -> None:
+        if isinstance(block, Page):
+            self.page, self.room = block.label, 0
+        elif isinstance(block, Heading):
+            self._heading(Heading(tidy(block.text), block.level))
+        elif isinstance(block, Table):
+            self._table(block)
+        elif block.code:
+            self._paragraph(_INVISIBLE.sub("", block.text).strip(), "code")
+        else:
+            self._paragraph("\n".join(filter(None, map(tidy, block.text.splitlines()))), "prose")
+
+    def finish(self) -> Content:
+        self._keep_bare_heading(0)
+        self.content.text = "".join(self.parts)
+        return self.content
+
+    def _write(self, text: str, gap: str = "\n\n") -> int:
+        gap = gap if self.parts else ""
+        self.parts += [gap, text]
+        self.length += len(gap) + len(text)
+        return self.length - len(text)
+
+    def _heading(self, heading: Heading) -> None:
+        self._keep_bare_heading(heading.level)
+        self.headings = [h for h in self.headings if h.level < heading.level]
+        self.new_section, self.room = bool(heading.text), 0
+        if heading.text:
+            self.bare_heading = (self._write(heading.text), self.length)
+            self.headings.append(heading)
+            self.content.title = self.content.title or heading.text[:300]
+
+    def _keep_bare_heading(self, next_level: int) -> None:
+        """A heading with nothing under it would otherwise be in no passage."""
+        if self.bare_heading and self.headings[-1].level >= next_level:
+            self._cut(*self.bare_heading, "prose")
+
+    def _paragraph(self, text: str, kind: PassageKind) -> None:
+        if not text:
+            return
+        offset = self._write(text)
+        width = 3 if len(_WIDE.findall(text[:200])) * 3 > len(text[:200]) else 1
+        if len(text) * width <= self.room and self.room > PASSAGE_SIZE / 3:
+            self.content.cuts[-1].end = self.length
+            self.room -= len(text) * width
+            return
+        for start, end in _pieces(text, PASSAGE_SIZE // width):
+            self._cut(offset + start, offset + end, kind)
+            self.room = PASSAGE_SIZE - (end - start) * width if kind == "prose" else 0
+
+    def _table(self, table: Table) -> None:
+        stored = StoredTable(columns=[tidy(column) for column in table.columns], rows=[], spans=[])
+        for row in table.rows:
+            cells = [tidy(cell) for cell in row]
+            cells += [""] * (len(stored["columns"]) - len(cells))
+            labels = stored["columns"] + [""] * len(cells)
+            line = "; ".join(f"{a}: {b}" if a else b for a, b in zip(labels, cells, strict=False) if b)
+            if line:
+                offset = self._write(line, "\n" if stored["rows"] else "\n\n")
+                stored["rows"].append(cells[: len(stored["columns"])])
+                stored["spans"].append([offset, self.length])
+                for start, end in _pieces(line, 2 * PASSAGE_SIZE):
+                    self._cut(offset + start, offset + end, "row", f"row {len(stored['rows'])}")
+        if len(stored["columns"]) > 1 and stored["rows"]:
+            self.content.tables.append(stored)
+        elif not stored["rows"]:
+            self._paragraph("; ".join(filter(None, stored["columns"])), "prose")
+        self.room = 0
+
+    def _repeats_title(self, heading: Heading) -> bool:
+        title = self.content.title
+        return heading.text == title or (heading.level == 1 and (title in heading.text or heading.text in title))
+
+    def _cut(self, start: int, end: int, kind: PassageKind, row: str = "") -> None:
+        path = [h.text[:150] for h in self.headings if not self._repeats_title(h)]
+        section = self.headings[-1].text[:150] if self.headings else ""
+        locator = ", ".join(filter(None, [self.page or section, row]))
+        self.content.cuts.append(Cut(start, end, kind, " > ".join(path[-2:]), locator, self.new_section))
+        self.new_section, self.bare_heading = False, None
+
+
+def _pieces(text: str, size: int) -> Iterator[tuple[int, int]]:
+    """Even pieces that end where sentences do; a sentence is cut only if it is far longer than a passage."""
+    if len(text) <= size * 1.25:
+        yield 0, len(text)
+        return
+    size = len(text) // -(-len(text) // size)
+    opened = None
+    for start, end in sentence_spans(text):
+        opened = start if opened is None else opened
+        while end - opened > 2 * size:
+            space = text.rfind(" ", opened + size // 2, opened + size)
+            stop = space if space > 0 else opened + size
+            yield opened, stop
+            opened = stop + (space > 0)
+        if end - opened >= size * 0.85 or end == len(text):
+            yield opened, end
+            opened = None

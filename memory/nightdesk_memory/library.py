@@ -1,0 +1,150 @@
+"""Documents and their versions, in named collections."""
+
+import secrets
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import sqlalchemy as sa
+
+from nightdesk_memory.database import Database
+from nightdesk_memory.layout import Content, StoredTable
+from nightdesk_memory.passage import first_id
+from nightdesk_memory.schema import changes, collections, contents, documents, passages, vectors, versions
+
+WEB = "_web"  # fetched pages: public, and searched only by the run that fetched them
+
+
+@dataclass(frozen=True)
+class Upload:
+    """A file's content, or why there is none."""
+
+    name: str
+    digest: str
+    content: Content | None = None
+    error: str | None = None
+    validators: dict[str, str] | None = None
+    origin: str | None = None
+
+
+@dataclass(frozen=True)
+class Document:
+    id: str
+    collection: str
+    name: str
+    version: int
+    digest: str | None
+    error: str | None
+    origin: str | None
+    validators: dict[str, str] | None
+    version_id: int | None
+
+
+_CURRENT = (versions.c.document == documents.c.id) & (versions.c.number == documents.c.version)
+_DOCUMENTS = sa.select(documents, versions.c.id).select_from(documents.outerjoin(versions, _CURRENT))
+
+
+def log_change(connection: sa.Connection, kind: str, collection: str, first_passage: int) -> None:
+    if collection != WEB:
+        change = {"stamp": secrets.token_hex(4), "kind": kind, "collection": collection, "first_passage": first_passage}
+        connection.execute(changes.insert(), change)
+
+
+class Library:
+    def __init__(self, database: Database) -> None:
+        self.database = database
+
+    def collections(self) -> dict[str, int]:
+        """Each collection of documents, with how many of them could be read."""
+        readable = (documents.c.collection == collections.c.name) & (documents.c.version > 0)
+        query = sa.select(collections.c.name, sa.func.count(documents.c.id)).outerjoin(documents, readable)
+        rows = self.database.rows(query.where(collections.c.name != WEB).group_by(collections.c.name))
+        return {row[0]: row[1] for row in sorted(rows)}
+
+    def documents(self, collection: str, after: str = "", limit: int | None = None) -> list[Document]:
+        query = _DOCUMENTS.where(documents.c.collection == collection, documents.c.name > after)
+        return [Document(*row) for row in self.database.rows(query.order_by(documents.c.name).limit(limit))]
+
+    def named(self, collection: str, name: str) -> Document | None:
+        with self.database.engine.connect() as connection:
+            return _named(connection, collection, name)
+
+    def text(self, document: str, version: int | None = None) -> str | None:
+        wanted = documents.c.version if version is None else version
+        query = sa.select(contents.c.text).select_from(contents.join(versions).join(documents))
+        text: str | None = self.database.value(query.where(documents.c.id == document, versions.c.number == wanted))
+        return text
+
+    def tables(self, version_id: int) -> list[StoredTable]:
+        return self.database.value(sa.select(contents.c.tables).where(contents.c.version == version_id)) or []
+
+    def links(self, version_id: int) -> dict[str, str]:
+        return self.database.value(sa.select(contents.c.links).where(contents.c.version == version_id)) or {}
+
+    def store(self, collection: str, uploads: Iterable[Upload]) -> list[Document]:
+        """The same name replaces. A file that cannot be read leaves the last good version in place."""
+        with self.database.write() as connection:
+            if not connection.scalar(sa.select(collections.c.name).where(collections.c.name == collection)):
+                connection.execute(collections.insert(), {"name": collection, "public": collection == WEB})
+            return [self._store(connection, collection, upload) for upload in uploads]
+
+    def delete(self, connection: sa.Connection, document: str) -> bool:
+        row = connection.execute(_DOCUMENTS.where(documents.c.id == document)).first()
+        if row is None:
+            return False
+        _retire(connection, Document(*row))
+        connection.execute(documents.delete().where(documents.c.id == document))
+        return True
+
+    def _store(self, connection: sa.Connection, collection: str, upload: Upload) -> Document:
+        old = _named(connection, collection, upload.name)
+        if old is None:
+            old = Document(secrets.token_hex(8), collection, upload.name, 0, None, None, None, None, None)
+            connection.execute(documents.insert(), {column.name: getattr(old, column.name) for column in documents.c})
+        update: dict[str, Any] = {"error": upload.error, "origin": upload.origin}
+        version_id = old.version_id
+        if upload.content:
+            update |= {"digest": upload.digest, "validators": upload.validators}
+            if not _is_unchanged(connection, old, upload.content):
+                _retire(connection, old)
+                update["version"] = old.version + 1
+                version_id = _add_version(connection, old, upload.content)
+        connection.execute(documents.update().where(documents.c.id == old.id), update)
+        return replace(old, **update, version_id=version_id)
+
+
+def _named(connection: sa.Connection, collection: str, name: str) -> Document | None:
+    row = connection.execute(_DOCUMENTS.where(documents.c.collection == collection, documents.c.name == name)).first()
+    return Document(*row) if row else None
+
+
+def _is_unchanged(connection: sa.Connection, old: Document, content: Content) -> bool:
+    if old.version_id is None:
+        return False
+    query = sa.select(versions.c.title, versions.c.published, contents.c.text).join(contents)
+    stored = connection.execute(query.where(versions.c.id == old.version_id)).one()
+    return tuple(stored) == (content.title, content.published, content.text)
+
+
+def _retire(connection: sa.Connection, document: Document) -> None:
+    """The old version's text stays for its citations, but is no longer searched."""
+    if document.version_id is not None:
+        for table in (passages, vectors):
+            connection.execute(table.delete().where(table.c.version == document.version_id))
+        connection.execute(versions.update().where(versions.c.id == document.version_id), {"unembedded": 0})
+        log_change(connection, "removed", document.collection, first_id(document.version_id))
+
+
+def _add_version(connection: sa.Connection, document: Document, content: Content) -> int:
+    version = {"document": document.id, "number": document.version + 1, "title": content.title}
+    version |= {"published": content.published, "unembedded": 0 if document.collection == WEB else len(content.cuts)}
+    version_id: int = connection.execute(versions.insert().returning(versions.c.id), version).scalar_one()
+    stored = {"version": version_id, "text": content.text, "tables": content.tables, "links": content.links}
+    connection.execute(contents.insert(), stored)
+    rows = [
+        vars(cut) | {"id": number, "version": version_id, "text": content.text[cut.start : cut.end]}
+        for number, cut in enumerate(content.cuts, first_id(version_id))
+    ]
+    connection.execute(passages.insert(), rows)
+    log_change(connection, "added", document.collection, first_id(version_id))
+    return version_id

@@ -1,0 +1,151 @@
+"""The library, keys and runs."""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0001"
+down_revision = None
+BigId = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
+
+
+def upgrade() -> None:
+    op.create_table(
+        "changes",
+        sa.Column("seq", BigId, nullable=False),
+        sa.Column("stamp", sa.String(), nullable=False),
+        sa.Column("kind", sa.String(), nullable=False),
+        sa.Column("collection", sa.String(), nullable=False),
+        sa.Column("first_passage", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("seq"),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
+        "collections",
+        sa.Column("name", sa.String(), nullable=False),
+        sa.Column("public", sa.Boolean(), nullable=False),
+        sa.PrimaryKeyConstraint("name"),
+    )
+    op.create_table(
+        "keys",
+        sa.Column("id", sa.String(), nullable=False),
+        sa.Column("hash", sa.String(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+        sa.UniqueConstraint("hash"),
+    )
+    op.create_table(
+        "documents",
+        sa.Column("id", sa.String(), nullable=False),
+        sa.Column("collection", sa.String(), nullable=False),
+        sa.Column("name", sa.String(), nullable=False),
+        sa.Column("version", sa.Integer(), nullable=False),
+        sa.Column("digest", sa.String(), nullable=True),
+        sa.Column("error", sa.Text(), nullable=True),
+        sa.Column("origin", sa.String(), nullable=True),
+        sa.Column("validators", sa.JSON(), nullable=True),
+        sa.ForeignKeyConstraint(["collection"], ["collections.name"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("id"),
+        sa.UniqueConstraint("collection", "name"),
+    )
+    op.create_table(
+        "runs",
+        sa.Column("seq", BigId, nullable=False),
+        sa.Column("id", sa.String(), nullable=False),
+        sa.Column("key", sa.String(), nullable=False),
+        sa.Column("idempotency_key", sa.String(), nullable=True),
+        sa.Column("status", sa.String(), nullable=False),
+        sa.Column("created", sa.DateTime(), nullable=False),
+        sa.Column("request", sa.JSON(), nullable=False),
+        sa.Column("state", sa.JSON(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["key"],
+            ["keys.id"],
+        ),
+        sa.PrimaryKeyConstraint("seq"),
+        sa.UniqueConstraint("id"),
+        sa.UniqueConstraint("key", "idempotency_key"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(op.f("ix_runs_status"), "runs", ["status"], unique=False)
+    op.create_table(
+        "events",
+        sa.Column("seq", BigId, nullable=False),
+        sa.Column("run", sa.String(), nullable=False),
+        sa.Column("time", sa.DateTime(), nullable=False),
+        sa.Column("type", sa.String(), nullable=False),
+        sa.Column("message", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(["run"], ["runs.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("seq"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(op.f("ix_events_run"), "events", ["run"], unique=False)
+    op.create_table(
+        "model_calls",
+        sa.Column("seq", BigId, nullable=False),
+        sa.Column("run", sa.String(), nullable=False),
+        sa.Column("model", sa.String(), nullable=False),
+        sa.Column("prompt", sa.Text(), nullable=True),
+        sa.Column("reply", sa.Text(), nullable=True),
+        sa.Column("seconds", sa.Float(), nullable=False),
+        sa.Column("prompt_tokens", sa.Integer(), nullable=False),
+        sa.Column("completion_tokens", sa.Integer(), nullable=False),
+        sa.ForeignKeyConstraint(["run"], ["runs.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("seq"),
+    )
+    op.create_index(op.f("ix_model_calls_run"), "model_calls", ["run"], unique=False)
+    op.create_table(
+        "versions",
+        sa.Column("id", BigId, nullable=False),
+        sa.Column("document", sa.String(), nullable=False),
+        sa.Column("number", sa.Integer(), nullable=False),
+        sa.Column("title", sa.Text(), nullable=False),
+        sa.Column("published", sa.Date(), nullable=True),
+        sa.Column("created", sa.DateTime(), nullable=False),
+        sa.Column("unembedded", sa.Integer(), nullable=False),
+        sa.ForeignKeyConstraint(["document"], ["documents.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("id"),
+        sa.UniqueConstraint("document", "number"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(op.f("ix_versions_unembedded"), "versions", ["unembedded"], unique=False)
+    op.create_table(
+        "contents",
+        sa.Column("version", BigId, autoincrement=False, nullable=False),
+        sa.Column("links", sa.JSON(), nullable=False),
+        sa.Column("tables", sa.JSON(), nullable=False),
+        sa.Column("text", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(["version"], ["versions.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("version"),
+    )
+    op.create_table(
+        "passages",
+        sa.Column("id", BigId, autoincrement=False, nullable=False),
+        sa.Column("version", BigId, nullable=False),
+        sa.Column("start", sa.Integer(), nullable=False),
+        sa.Column("kind", sa.String(), nullable=False),
+        sa.Column("heading", sa.Text(), nullable=False),
+        sa.Column("locator", sa.Text(), nullable=False),
+        sa.Column("opens_section", sa.Boolean(), nullable=False),
+        sa.Column("text", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(["version"], ["versions.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_index(op.f("ix_passages_version"), "passages", ["version"], unique=False)
+    op.create_table(
+        "run_sources",
+        sa.Column("run", sa.String(), nullable=False),
+        sa.Column("version", BigId, nullable=False),
+        sa.ForeignKeyConstraint(["run"], ["runs.id"], ondelete="CASCADE"),
+        sa.ForeignKeyConstraint(["version"], ["versions.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("run", "version"),
+    )
+    op.create_index(op.f("ix_run_sources_version"), "run_sources", ["version"], unique=False)
+    op.create_table(
+        "vectors",
+        sa.Column("first_passage", BigId, autoincrement=False, nullable=False),
+        sa.Column("version", BigId, nullable=False),
+        sa.Column("encoder", sa.String(), nullable=False),
+        sa.Column("data", sa.LargeBinary(), nullable=False),
+        sa.ForeignKeyConstraint(["version"], ["versions.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("first_passage"),
+    )
+    op.create_index(op.f("ix_vectors_version"), "vectors", ["version"], unique=False)

@@ -1,0 +1,139 @@
+"""The tables. A change here needs a new file in migrations/versions."""
+
+from datetime import UTC, datetime
+
+import sqlalchemy as sa
+
+metadata = sa.MetaData()
+BigId = sa.BigInteger().with_variant(sa.Integer, "sqlite")
+
+
+def now() -> datetime:
+    """UTC without a zone, which both databases store alike."""
+    return datetime.now(UTC).replace(tzinfo=None)
+
+
+def _owner(column: str) -> sa.ForeignKey:
+    return sa.ForeignKey(column, ondelete="CASCADE")
+
+
+collections = sa.Table(
+    "collections",
+    metadata,
+    sa.Column("name", sa.String, primary_key=True),
+    sa.Column("public", sa.Boolean, nullable=False),
+)
+documents = sa.Table(
+    "documents",
+    metadata,
+    sa.Column("id", sa.String, primary_key=True),
+    sa.Column("collection", sa.String, _owner("collections.name"), nullable=False),
+    sa.Column("name", sa.String, nullable=False),
+    sa.Column("version", sa.Integer, nullable=False),  # 0 until a version could be read
+    sa.Column("digest", sa.String),  # of the bytes behind the current version
+    sa.Column("error", sa.Text),  # why the last upload could not be read
+    sa.Column("origin", sa.String),  # tells apart files of one name from different folders
+    sa.Column("validators", sa.JSON),  # headers for a conditional request
+    sa.UniqueConstraint("collection", "name"),
+)
+versions = sa.Table(
+    "versions",
+    metadata,
+    sa.Column("id", BigId, primary_key=True),
+    sa.Column("document", sa.String, _owner("documents.id"), nullable=False),
+    sa.Column("number", sa.Integer, nullable=False),
+    sa.Column("title", sa.Text, nullable=False),
+    sa.Column("published", sa.Date),
+    sa.Column("created", sa.DateTime, nullable=False, default=now),
+    sa.Column("unembedded", sa.Integer, nullable=False, index=True),
+    sa.UniqueConstraint("document", "number"),
+    sqlite_autoincrement=True,
+)
+# Apart from versions, so that joining passages to their titles never reads a whole document.
+contents = sa.Table(
+    "contents",
+    metadata,
+    sa.Column("version", BigId, _owner("versions.id"), primary_key=True, autoincrement=False),
+    sa.Column("links", sa.JSON, nullable=False),
+    sa.Column("tables", sa.JSON, nullable=False),
+    sa.Column("text", sa.Text, nullable=False),
+)
+passages = sa.Table(
+    "passages",
+    metadata,
+    sa.Column("id", BigId, primary_key=True, autoincrement=False),  # see passage.first_id
+    sa.Column("version", BigId, _owner("versions.id"), nullable=False, index=True),
+    sa.Column("start", sa.Integer, nullable=False),
+    sa.Column("kind", sa.String, nullable=False),
+    sa.Column("heading", sa.Text, nullable=False),
+    sa.Column("locator", sa.Text, nullable=False),
+    sa.Column("opens_section", sa.Boolean, nullable=False),
+    sa.Column("text", sa.Text, nullable=False),
+)
+vectors = sa.Table(
+    "vectors",
+    metadata,
+    sa.Column("first_passage", BigId, primary_key=True, autoincrement=False),
+    sa.Column("version", BigId, _owner("versions.id"), nullable=False, index=True),
+    sa.Column("encoder", sa.String, nullable=False),
+    sa.Column("data", sa.LargeBinary, nullable=False),  # half-precision vectors of consecutive passages
+)
+# The sequence that the indexes follow.
+changes = sa.Table(
+    "changes",
+    metadata,
+    sa.Column("seq", BigId, primary_key=True),
+    sa.Column("stamp", sa.String, nullable=False),  # random: tells this database's sequence from another's
+    sa.Column("kind", sa.String, nullable=False),  # added, embedded, removed
+    sa.Column("collection", sa.String, nullable=False),
+    sa.Column("first_passage", sa.BigInteger, nullable=False),
+    sqlite_autoincrement=True,
+)
+keys = sa.Table(
+    "keys",
+    metadata,
+    sa.Column("id", sa.String, primary_key=True),
+    sa.Column("hash", sa.String, nullable=False, unique=True),
+)
+runs = sa.Table(
+    "runs",
+    metadata,
+    sa.Column("seq", BigId, primary_key=True),
+    sa.Column("id", sa.String, nullable=False, unique=True),
+    sa.Column("key", sa.String, sa.ForeignKey("keys.id"), nullable=False),
+    sa.Column("idempotency_key", sa.String),
+    sa.Column("status", sa.String, nullable=False, index=True),
+    sa.Column("created", sa.DateTime, nullable=False, default=now),
+    sa.Column("request", sa.JSON, nullable=False),
+    sa.Column("state", sa.JSON, nullable=False),
+    sa.UniqueConstraint("key", "idempotency_key"),
+    sqlite_autoincrement=True,
+)
+run_sources = sa.Table(
+    "run_sources",
+    metadata,
+    sa.Column("run", sa.String, _owner("runs.id"), primary_key=True),
+    sa.Column("version", BigId, _owner("versions.id"), primary_key=True, index=True),
+)
+events = sa.Table(
+    "events",
+    metadata,
+    sa.Column("seq", BigId, primary_key=True),
+    sa.Column("run", sa.String, _owner("runs.id"), nullable=False, index=True),
+    sa.Column("time", sa.DateTime, nullable=False, default=now),
+    sa.Column("type", sa.String, nullable=False),
+    sa.Column("message", sa.Text, nullable=False),  # never holds a document's text
+    sqlite_autoincrement=True,
+)
+model_calls = sa.Table(
+    "model_calls",
+    metadata,
+    sa.Column("seq", BigId, primary_key=True),
+    sa.Column("run", sa.String, _owner("runs.id"), nullable=False, index=True),
+    sa.Column("model", sa.String, nullable=False),
+    sa.Column("prompt", sa.Text),  # null once a source that the run read is deleted
+    sa.Column("reply", sa.Text),
+    sa.Column("seconds", sa.Float, nullable=False),
+    sa.Column("prompt_tokens", sa.Integer, nullable=False),
+    sa.Column("completion_tokens", sa.Integer, nullable=False),
+)

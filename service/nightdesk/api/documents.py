@@ -1,0 +1,153 @@
+"""The library: adding, listing, reading, deleting and searching documents."""
+
+import asyncio
+import time
+from itertools import chain, repeat
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Query, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import PlainTextResponse
+from pydantic import BaseModel, Field, TypeAdapter, ValidationError
+from starlette.concurrency import run_in_threadpool
+
+from nightdesk.api.common import Limit, Listing, TheDesk, Wait
+from nightdesk.desk import File
+from nightdesk.errors import InvalidInput, NotFound
+from nightdesk.runs.records import Input
+from nightdesk.sources.formats import READERS, suffix_of
+from nightdesk_memory.library import Document
+
+router = APIRouter(tags=["library"])
+MOST_FILES = 10_000
+LONGEST_NAME = 1000
+
+
+class TextDocument(BaseModel):
+    name: str = Field(description="Its ending picks the format; any other is plain text.")
+    title: str | None = None
+    text: str
+
+    def file(self) -> File:
+        suffix = suffix_of(self.name)
+        is_known = suffix in READERS and suffix != ".pdf"
+        return File(self.name, self.text.encode("utf-8-sig"), suffix if is_known else ".txt", self.title or "")
+
+
+class StoredDocument(BaseModel):
+    id: str
+    name: str
+    status: Literal["ready", "failed"]
+    error: str | None
+    version: int
+    sha256: str | None
+    origin: str | None = Field(description="What the sender gave in the form field `origins`, one for each file.")
+
+    @classmethod
+    def of(cls, document: Document) -> "StoredDocument":
+        status = "failed" if document.error else "ready"
+        return cls.model_validate(vars(document) | {"status": status, "sha256": document.digest})
+
+
+class Collection(BaseModel):
+    name: str
+    documents: int
+
+
+class Found(BaseModel):
+    source: str
+    title: str
+    locator: str
+    text: str
+    score: float
+    document: str
+    version: int
+    start: int
+
+
+_TEXT_DOCUMENTS = TypeAdapter(list[TextDocument])
+_FILES = {"type": "object", "properties": {"files": {"type": "array", "items": {"type": "string", "format": "binary"}}}}
+_UPLOAD = {
+    "multipart/form-data": {"schema": _FILES},
+    "application/json": {"schema": {"type": "array", "items": TextDocument.model_json_schema()}},
+}
+
+
+@router.post("/collections/{name}/documents", openapi_extra={"requestBody": {"required": True, "content": _UPLOAD}})
+async def add_documents(desk: TheDesk, name: str, request: Request, wait: Wait = 0) -> Listing[StoredDocument]:
+    """The same name replaces. Documents are found by keyword at once; `wait` also waits for their vectors."""
+    if request.headers.get("content-type", "").startswith("multipart/"):
+        async with request.form(max_files=MOST_FILES, max_fields=MOST_FILES) as form:
+            uploads = [upload for upload in form.getlist("files") if not isinstance(upload, str)]
+            if not uploads:
+                raise InvalidInput("Send one or more files in the form field 'files'.")
+            names = _checked([upload.filename or "" for upload in uploads])
+            origins = chain(map(str, form.getlist("origins")), repeat(None))
+            files = (
+                File(n, f.file.read(), suffix_of(n), "", o) for n, f, o in zip(names, uploads, origins, strict=False)
+            )
+            stored = await run_in_threadpool(desk.add, name, files)
+    else:
+        try:
+            texts = _TEXT_DOCUMENTS.validate_json(await request.body())
+        except ValidationError as error:
+            raise RequestValidationError(
+                [fault | {"loc": ("body", *fault["loc"])} for fault in error.errors()]
+            ) from None
+        _checked([text.name for text in texts])
+        stored = await run_in_threadpool(desk.add, name, (text.file() for text in texts))
+    deadline = time.monotonic() + wait
+    while time.monotonic() < deadline and await run_in_threadpool(desk.tools.embedding.backlog) > 0:
+        await asyncio.sleep(0.05)
+    return Listing(items=[StoredDocument.of(document) for document in stored])
+
+
+def _checked(names: list[str]) -> list[str]:
+    if not all(name.strip() and len(name) <= LONGEST_NAME and "\0" not in name for name in names):
+        raise InvalidInput(f"Every document needs a name of at most {LONGEST_NAME} characters.")
+    if len(set(names)) < len(names):
+        raise InvalidInput("Two documents in this request have the same name, so one would replace the other.")
+    return names
+
+
+@router.get("/collections")
+def list_collections(desk: TheDesk) -> Listing[Collection]:
+    return Listing(items=[Collection(name=name, documents=size) for name, size in desk.library.collections().items()])
+
+
+@router.get("/collections/{name}/documents")
+def list_documents(desk: TheDesk, name: str, cursor: str = "", limit: Limit = 200) -> Listing[StoredDocument]:
+    desk.scope([name])
+    found = desk.library.documents(name, cursor, limit + 1)
+    more = found[limit - 1].name if len(found) > limit else None
+    return Listing(items=[StoredDocument.of(document) for document in found[:limit]], next=more)
+
+
+@router.get("/documents/{document_id}/text", response_class=PlainTextResponse)
+def get_text(
+    desk: TheDesk, document_id: str, version: Annotated[int | None, Query(ge=1, le=2**30)] = None
+) -> PlainTextResponse:
+    """The extracted text. A citation's `start` and `end` count its characters."""
+    text = desk.library.text(document_id, version)
+    if text is None:
+        raise NotFound(f"There is no text for document {document_id}" + (f", version {version}." if version else "."))
+    return PlainTextResponse(text, headers={"X-Content-Type-Options": "nosniff"})
+
+
+@router.delete("/documents/{document_id}", status_code=204)
+def delete_document(desk: TheDesk, document_id: str) -> None:
+    """Erases every version, and what runs quoted from it."""
+    desk.delete(document_id)
+
+
+@router.get("/search")
+def search(
+    desk: TheDesk,
+    q: Annotated[Input, Query()],
+    k: Annotated[int, Query(ge=1, le=100)] = 10,
+    collections: Annotated[list[str] | None, Query(description="Repeated, or separated by commas.")] = None,
+) -> Listing[Found]:
+    """Passages, found as a run would find them."""
+    names = [name.strip() for value in collections or [] for name in value.split(",") if name.strip()]
+    hits = desk.search(q, k, names or None)
+    return Listing(items=[Found(**vars(hit.passage), score=round(hit.score, 3)) for hit in hits])

@@ -1,0 +1,92 @@
+"""Starting, following and cancelling runs."""
+
+import asyncio
+import contextlib
+from collections.abc import AsyncGenerator, AsyncIterable
+from typing import Annotated
+
+from fastapi import APIRouter, Depends, Header, Query, Request
+from fastapi.sse import EventSourceResponse, ServerSentEvent
+from starlette.concurrency import run_in_threadpool
+
+from nightdesk.api.common import Limit, Listing, TheDesk, Wait
+from nightdesk.runs.ledger import Entry, Ledger
+from nightdesk.runs.records import ENDED, Event, Run, RunRequest
+
+router = APIRouter(prefix="/runs", tags=["runs"])
+
+
+def _entry(desk: TheDesk, run_id: str) -> Entry:
+    return desk.ledger.get(run_id)
+
+
+TheRun = Annotated[Entry, Depends(_entry)]
+
+
+@router.post("")
+async def start_run(
+    desk: TheDesk,
+    body: RunRequest,
+    request: Request,
+    wait: Wait = 0,
+    idempotency_key: Annotated[str | None, Header(max_length=255)] = None,
+) -> Run:
+    run = await run_in_threadpool(desk.start_run, request.state.key, body, idempotency_key)
+    return await _when_ended(desk.ledger, run, wait)
+
+
+@router.get("")
+def list_runs(desk: TheDesk, cursor: Annotated[int, Query(ge=0, le=2**62)] = 0, limit: Limit = 50) -> Listing[Run]:
+    entries = desk.ledger.newest(cursor, limit + 1)
+    more = str(entries[limit - 1].seq) if len(entries) > limit else None
+    return Listing(items=[entry.show() for entry in entries[:limit]], next=more)
+
+
+@router.get("/{run_id}")
+async def get_run(desk: TheDesk, run: TheRun, wait: Wait = 0) -> Run:
+    return await _when_ended(desk.ledger, run.id, wait)
+
+
+@router.get("/{run_id}/events", response_class=EventSourceResponse)
+async def follow_run(
+    desk: TheDesk, run: TheRun, last_event_id: Annotated[int, Header(ge=0, le=2**62)] = 0
+) -> AsyncIterable[ServerSentEvent]:
+    """All events so far, then each new one, until the run ends."""
+    async for event in _events(desk.ledger, run.id):
+        if event.seq > last_event_id:
+            yield ServerSentEvent(data=event, event=event.type, id=str(event.seq))
+
+
+@router.post("/{run_id}/cancel")
+def cancel_run(desk: TheDesk, run: TheRun) -> Run:
+    desk.workflows.steps.cancel(run.id)
+    return desk.ledger.get(run.id).show()
+
+
+async def _when_ended(ledger: Ledger, run: str, seconds: float) -> Run:
+    with contextlib.suppress(TimeoutError):
+        async with asyncio.timeout(seconds), contextlib.aclosing(_events(ledger, run)) as events:
+            async for _ in events:
+                pass
+    return (await run_in_threadpool(ledger.get, run)).show()
+
+
+async def _events(ledger: Ledger, run: str) -> AsyncGenerator[Event, None]:
+    loop, news, after = asyncio.get_running_loop(), asyncio.Event(), 0
+
+    def listen(changed: str) -> None:
+        if changed == run:
+            loop.call_soon_threadsafe(news.set)
+
+    ledger.listeners.add(listen)
+    try:
+        while True:
+            news.clear()
+            for event in await run_in_threadpool(ledger.events, run, after):
+                yield event
+                if event.type in ENDED:
+                    return
+                after = event.seq
+            await news.wait()
+    finally:
+        ledger.listeners.discard(listen)

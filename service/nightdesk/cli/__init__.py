@@ -1,0 +1,107 @@
+"""The command line. Commands import what they need when they run, so that --help is quick."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from nightdesk.errors import NightdeskError
+
+app = typer.Typer(
+    help="Answers and reports from your documents and the web, with every sentence tied to a stored quote.",
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+)
+Within = Annotated[
+    list[Path] | None, typer.Option("--in", exists=True, help="Search just these files or folders, and not the web.")
+]
+Collections = Annotated[list[str] | None, typer.Option("--collection", help="Search just these collections.")]
+UseWeb = Annotated[bool | None, typer.Option("--web/--no-web", help="Default: on, if web search is set up.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+
+
+@app.command()
+def setup() -> None:
+    """Fetch the encoders, Ollama if there is none, and the chat model."""
+    from nightdesk.cli.terminal import progress
+    from nightdesk.models.provision import ModelStore, ensure_encoders
+    from nightdesk.models.server import running_ollama
+    from nightdesk.settings import load_settings
+
+    settings = load_settings()
+    ensure_encoders(settings.cache, True, progress)
+    model = "none (quotes only)"
+    if not settings.quotes_only:
+        with running_ollama(settings, True) as url:
+            model = ModelStore(url, settings, progress).ensure(True)
+    progress.print(f"Set up. The chat model is {model}.")
+
+
+@app.command()
+def serve(
+    host: str = "127.0.0.1",
+    port: int = 8765,
+    first_question: Annotated[str | None, typer.Option("--ask", help="Answer this once the service is up.")] = None,
+    within: Within = None,
+) -> None:
+    """Run the service until it is stopped."""
+    from nightdesk.cli.serve import serve
+
+    serve(host, port, first_question, within or [])
+
+
+@app.command()
+def ask(
+    question: str, within: Within = None, collection: Collections = None, web: UseWeb = None, as_json: AsJson = False
+) -> None:
+    """Answer a question, with citations."""
+    _run("ask", question, within, collection, web, as_json)
+
+
+@app.command()
+def report(
+    brief: str, within: Within = None, collection: Collections = None, web: UseWeb = None, as_json: AsJson = False
+) -> None:
+    """Write a cited report with a section for each topic in the brief."""
+    _run("report", brief, within, collection, web, as_json)
+
+
+@app.command()
+def add(paths: Annotated[list[Path], typer.Argument(exists=True)], collection: str = "default") -> None:
+    """Add files or folders to the library."""
+    from nightdesk.cli.client import connect
+    from nightdesk.cli.upload import upload
+
+    with connect() as service:
+        failures = upload(service, paths, collection)
+    raise typer.Exit(1 if failures else 0)
+
+
+@app.command()
+def doctor() -> None:
+    """Check each dependency, and say how to mend what is wrong."""
+    from nightdesk.cli.doctor import examine
+
+    raise typer.Exit(0 if examine() else 1)
+
+
+def _run(
+    kind: str, text: str, within: list[Path] | None, collections: list[str] | None, web: bool | None, as_json: bool
+) -> None:
+    from nightdesk.cli.client import connect
+    from nightdesk.cli.research import research
+
+    with connect() as service:
+        run = research(service, kind, text, within or [], collections, web, as_json)
+    raise typer.Exit(0 if run["status"] == "done" else 1)
+
+
+def main() -> None:
+    try:
+        app()
+    except NightdeskError as error:
+        from nightdesk.cli.terminal import progress
+
+        progress.print(f"Error: {error}", style="red")
+        sys.exit(1)

@@ -1,0 +1,71 @@
+"""The CLI is a REST client: of the running service if there is one, else of one that it hosts for the moment."""
+
+import json
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import httpx
+from filelock import Timeout
+
+from nightdesk.cli.hosting import home_lock, hosting
+from nightdesk.cli.terminal import progress
+from nightdesk.errors import NightdeskError
+from nightdesk.network import client
+from nightdesk.settings import Settings, load_settings
+
+Json = dict[str, Any]
+
+
+class Service:
+    def __init__(self, url: str, settings: Settings) -> None:
+        headers = {"Authorization": f"Bearer {settings.current_admin_key() or 'unknown'}"}
+        self.http = client(base_url=f"{url}/v1", headers=headers, timeout=httpx.Timeout(None, connect=5))
+
+    def call(self, method: str, path: str, **options: Any) -> Any:
+        with _while_it_answers():
+            response = self.http.request(method, path, **options)
+        if response.status_code == 401:
+            raise NightdeskError("The running service has another admin key. Give it in NIGHTDESK_ADMIN_KEY.")
+        if response.is_error:
+            raise NightdeskError(response.json()["detail"])
+        return response.json() if response.content else None
+
+    def listing(self, path: str) -> Iterator[Json]:
+        page = {"items": [], "next": ""}
+        while page["next"] is not None:
+            page = self.call("GET", path, params={"cursor": page["next"], "limit": 1000})
+            yield from page["items"]
+
+    def events(self, run: str) -> Iterator[Json]:
+        with _while_it_answers(), self.http.stream("GET", f"/runs/{run}/events") as response:
+            yield from (json.loads(line[5:]) for line in response.iter_lines() if line.startswith("data:"))
+
+
+@contextmanager
+def _while_it_answers() -> Iterator[None]:
+    try:
+        yield
+    except httpx.TransportError as error:
+        raise NightdeskError(f"The service stopped answering ({error}). Its runs resume at its next start.") from None
+
+
+@contextmanager
+def connect(settings: Settings | None = None) -> Iterator[Service]:
+    settings = settings or load_settings()
+    lock, is_told = home_lock(settings), False
+    while True:
+        try:
+            owned = lock.acquire(blocking=False)
+            break
+        except Timeout:
+            if settings.address_file.exists() and (url := settings.address_file.read_text()):
+                yield Service(url, settings)
+                return
+        if not is_told:
+            progress.print(f"Waiting for another nightdesk process that is using {settings.home}")
+            is_told = True
+        time.sleep(0.1)
+    with owned, hosting(settings) as url:
+        yield Service(url, settings)

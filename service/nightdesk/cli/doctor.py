@@ -1,0 +1,101 @@
+"""The doctor command: each check returns what it found, or raises what is wrong and how to mend it."""
+
+import os
+import shutil
+import time
+from collections.abc import Callable
+from contextlib import ExitStack
+
+import sqlalchemy as sa
+
+from nightdesk.cli.terminal import output
+from nightdesk.errors import NightdeskError, SetupError
+from nightdesk.models.gateway import Gateway
+from nightdesk.models.provision import ModelStore, ensure_encoders
+from nightdesk.models.server import ollama_version, running_ollama
+from nightdesk.settings import Settings, load_settings
+from nightdesk.sources.reach import Reach
+from nightdesk.sources.searxng import Searxng
+from nightdesk.trail import Trail
+from nightdesk_memory.database import open_engine
+from nightdesk_memory.encoders import Encoders, catalog
+
+LOW_DISK = 2**30
+
+
+def examine() -> bool:
+    settings = load_settings()
+    checks: dict[str, Callable[[Settings], str]] = {
+        "Home folder": _home,
+        "Database": _database,
+        "Encoders": _encoders,
+        "Chat model": _model,
+        "Web search": _search,
+    }
+    healthy = True
+    for name, check in checks.items():
+        try:
+            output.print(f"ok    {name}: {check(settings)}", soft_wrap=True)
+        except NightdeskError as error:
+            output.print(f"FAIL  {name}: {error}", style="red", soft_wrap=True)
+            healthy = False
+    return healthy
+
+
+def _home(settings: Settings) -> str:
+    nearest = next(folder for folder in (settings.home, *settings.home.parents) if folder.exists())
+    if not nearest.is_dir() or not os.access(nearest, os.W_OK):
+        raise SetupError(f"{nearest} is not a folder that you can write to. Mend that, or set NIGHTDESK_HOME.")
+    if (free := shutil.disk_usage(nearest).free) < LOW_DISK:
+        raise SetupError(f"Only {free // 2**20} MB are free at {settings.home}. Free some space.")
+    return f"{settings.home}, {free / 2**30:.0f} GB free"
+
+
+def _database(settings: Settings) -> str:
+    if not settings.database_url and not settings.database_file.exists():
+        return "SQLite, made at first start"
+    try:
+        engine = open_engine(settings.database_url or f"sqlite:///{settings.database_file}")
+        sa.inspect(engine).get_table_names()
+    except sa.exc.SQLAlchemyError as error:
+        cause = str(getattr(error, "orig", "the address is malformed")).splitlines()[0]
+        raise SetupError(f"It does not open: {cause}. Check NIGHTDESK_DATABASE_URL and the server or file.") from None
+    return engine.url.render_as_string(hide_password=True)
+
+
+def _encoders(settings: Settings) -> str:
+    ensure_encoders(settings.cache, False, output)
+    try:
+        encoders = Encoders(settings.cache)
+        encoders.warm_up()
+        encoders.ranker(english=False)
+    except Exception as error:  # onnxruntime's errors share no base class
+        folder = settings.cache / "encoders"
+        raise SetupError(f"One does not load ({error}). Delete {folder} and run `nightdesk setup`.") from error
+    return f"all {len(catalog.ALL)} load"
+
+
+def _model(settings: Settings) -> str:
+    if settings.quotes_only:
+        return "none, so answers are made of quotes only"
+    with ExitStack() as stack:
+        url = stack.enter_context(running_ollama(settings, False))
+        model = ModelStore(url, settings, output).installed()
+        if model is None:
+            raise SetupError(
+                f"Ollama lacks {settings.model or 'the default model'}. Run `nightdesk setup` to fetch it."
+            )
+        if problem := Gateway(url, model, settings.home, settings.model_timeout).problem():
+            raise SetupError(problem)
+        return f"{model} in Ollama {ollama_version(url)}"
+
+
+def _search(settings: Settings) -> str:
+    if not settings.searxng_url:
+        return "off; set NIGHTDESK_SEARXNG_URL to turn it on"
+    if settings.reach_mode == "offline":
+        return "off, because NIGHTDESK_REACH is offline"
+    trail = Trail(deadline=time.monotonic() + 30)
+    searxng = Searxng(settings.searxng_url, Reach(settings.reach_mode, settings.allow_hosts))
+    found = trail.wait_for(searxng.search("weather", trail))
+    return f"{settings.searxng_url} gave {len(found)} results; the reach is {settings.reach_mode}"

@@ -1,0 +1,147 @@
+"""The running product: its parts wired together, and the operations that every door calls."""
+
+import hashlib
+import re
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from itertools import islice
+from typing import NamedTuple
+
+from rich.console import Console
+
+from nightdesk.errors import InvalidInput, NotFound, SetupError, Unreadable
+from nightdesk.keys import install_admin_key
+from nightdesk.models.gateway import Gateway
+from nightdesk.models.provision import DEFAULT_MODEL, ModelStore, ensure_encoders, ollama_name
+from nightdesk.models.server import running_ollama
+from nightdesk.research.tools import Tools
+from nightdesk.runs.ledger import Ledger
+from nightdesk.runs.records import Progress, RunRequest
+from nightdesk.runs.steps import Steps
+from nightdesk.runs.workflow import Workflows
+from nightdesk.settings import Settings
+from nightdesk.sources.fetch import Fetcher
+from nightdesk.sources.formats import read_file
+from nightdesk.sources.reach import Reach
+from nightdesk.sources.searxng import Searxng
+from nightdesk.sources.web import Web
+from nightdesk_memory.database import Database, open_engine
+from nightdesk_memory.embedding import Embedding
+from nightdesk_memory.encoders import Encoders
+from nightdesk_memory.indexes import Indexes
+from nightdesk_memory.library import WEB, Document, Library, Upload
+from nightdesk_memory.search import Hit, Search
+
+_COLLECTION_NAME = re.compile(r"\w[\w .-]{0,99}")
+FILES_PER_TRANSACTION = 100
+
+
+class File(NamedTuple):
+    name: str
+    data: bytes
+    suffix: str
+    title: str = ""
+    origin: str | None = None
+
+
+@dataclass
+class Desk:
+    settings: Settings
+    tools: Tools
+    ledger: Ledger
+    workflows: Workflows
+
+    @property
+    def library(self) -> Library:
+        return self.tools.library
+
+    def add(self, collection: str, files: Iterator[File]) -> list[Document]:
+        if collection == WEB or not _COLLECTION_NAME.fullmatch(collection):
+            raise InvalidInput("A collection's name is up to 100 letters, digits, spaces, dots, dashes or underscores.")
+        stored = self.library.store(collection, [])
+        while batch := [_read(file) for file in islice(files, FILES_PER_TRANSACTION)]:
+            stored += self.library.store(collection, batch)
+        self.tools.embedding.indexes.follow()
+        self.tools.embedding.wake()
+        return stored
+
+    def delete(self, document: str) -> None:
+        with self.library.database.write() as connection:
+            self.ledger.erase(connection, document, lambda: self.library.delete(connection, document))
+        self.tools.embedding.indexes.follow()
+        self.library.database.flush_log()
+
+    def scope(self, wanted: Sequence[str] | None) -> dict[str, int]:
+        """The collections to search, with their sizes. Those that start with _ are searched only when named."""
+        known = self.library.collections()
+        if wanted is None:
+            return {name: size for name, size in known.items() if not name.startswith("_")}
+        if unknown := [name for name in wanted if name not in known]:
+            raise NotFound(f"There is no collection named {unknown[0][:100]!r}.")
+        return {name: known[name] for name in wanted}
+
+    def search(self, query: str, limit: int, collections: Sequence[str] | None) -> list[Hit]:
+        with self.tools.embedding.yielding():
+            return Search(self.tools.corpus(list(self.scope(collections))), query).find(limit)
+
+    def start_run(self, key: str, request: RunRequest, idempotency_key: str | None) -> str:
+        scope = self.scope(request.collections)
+        web = request.web
+        if web is None:
+            web = request.collections == [] or bool(self.settings.searxng_url and self.settings.reach_mode != "offline")
+        if request.collections == [] and not web:
+            raise InvalidInput("There is nothing to search: name a collection, or allow the web.")
+        progress = Progress(collections=list(scope), web=web, documents=sum(scope.values()))
+        run = self.ledger.create(key, request, progress, idempotency_key)
+        self.workflows.start(run)
+        return run
+
+
+def _read(file: File) -> Upload:
+    digest = hashlib.sha256(file.data).hexdigest()
+    try:
+        return Upload(file.name, digest, read_file(file.data, file.suffix, file.title), origin=file.origin)
+    except Unreadable as error:
+        return Upload(file.name, digest, error=str(error), origin=file.origin)
+
+
+@contextmanager
+def open_desk(settings: Settings, console: Console) -> Iterator[Desk]:
+    """The caller holds the home folder's lock."""
+    ensure_encoders(settings.cache, settings.may_download, console)
+    encoders = Encoders(settings.cache)
+    warming = threading.Thread(target=encoders.warm_up)
+    warming.start()
+    with ExitStack() as stack:
+        stack.callback(warming.join)
+        gateway = _gateway(settings, console, stack)
+        database = Database(settings.database_url or f"sqlite:///{settings.database_file}")
+        stack.callback(database.engine.dispose)
+        install_admin_key(database, settings)
+        library, ledger = Library(database), Ledger(database)
+        embedding = Embedding(Indexes(database, settings.home / "indexes"), encoders)
+        stack.callback(embedding.indexes.keywords.close)
+        stack.callback(embedding.stop)
+        reach = Reach(settings.reach_mode, settings.allow_hosts)
+        web = Web(Searxng(settings.searxng_url, reach), Fetcher(reach), library)
+        tools = Tools(library, embedding, encoders, gateway, web)
+        # SQLite has one writer to a file, so DBOS gets its own.
+        engine = open_engine(settings.database_url or f"sqlite:///{settings.home / 'workflows.db'}")
+        workflows = Workflows(Steps(ledger, tools), engine)
+        stack.callback(workflows.stop)
+        yield Desk(settings, tools, ledger, workflows)
+
+
+def _gateway(settings: Settings, console: Console, stack: ExitStack) -> Gateway:
+    """Trouble with the chat model does not stop the service: runs work from quotes, and say why."""
+    url = model = None
+    if not settings.quotes_only:
+        model = ollama_name(settings.model or DEFAULT_MODEL)
+        try:
+            url = stack.enter_context(running_ollama(settings, settings.may_download))
+            model = ModelStore(url, settings, console).ensure(settings.may_download)
+        except SetupError as error:
+            console.print(f"{error}\nUntil that is mended, answers are made of quotes only.", style="yellow")
+    return Gateway(url, model, settings.home / "prompts", settings.model_timeout)

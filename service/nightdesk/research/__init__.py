@@ -1,0 +1,1 @@
+"""Gather evidence, read an answer out of it, check every sentence, and write reports."""

@@ -1,0 +1,202 @@
+"""Possible short answers, and what each reader thinks of them."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from nightdesk.research.claims import Quote, quotes_of
+from nightdesk.research.question import Question
+from nightdesk.research.values import NUMBER, first_date
+from nightdesk_memory.encoders.network import in_parallel
+from nightdesk_memory.passage import Passage
+from nightdesk_memory.search import Search
+from nightdesk_memory.text import names, terms
+
+READ_TOGETHER = 3
+READ_ALONE = 6
+LONGEST_ANSWER = 120
+IDENTIFIER = re.compile(
+    r"(?<![\w.-])(?:--?[A-Za-z][\w-]*|[\\%.$][A-Za-z][\w.]*\w|[\\%][A-Za-z]|[A-Za-z][\w.]+[_.][A-Za-z][\w.]*\w"
+    r"|[A-Za-z][a-z]*[a-z][A-Z]\w+|[A-Z]{2,}[a-z]{2}\w+|[A-Z][A-Z\d_]{2,}(?: [A-Z]{2,})*\b|\w+_\w+)"
+)
+
+
+class Signals(NamedTuple):
+    text_together: float  # the text reader's log-probability when it reads the best passages together
+    text_alone: float  # and when it reads this passage alone
+    text_chose_together: float
+    text_chose_alone: float
+    span_together: float  # the span reader's logits, against its favourite span
+    span_alone: float
+    span_answerable: float  # its favourite span in this passage, against "no answer"
+    span_answerable_together: float
+    passage_relevance: float
+    sentence_relevance: float
+    direct_relevance: float  # against the first hit's, if no other hit leads to the passage
+    sentence_covers: float  # share of the question's words, rare ones counting more
+    passage_covers: float
+    heading_covers: float
+    neighbours_cover: float
+    named_by_question: float
+    first_hit: float
+    second_hit: float
+    reached_by_link: float
+    off_subject: float
+    wrong_type: float
+    is_identifier: float
+    heading_as_identifier: float
+    repeats_question: float
+    words: float
+
+
+@dataclass
+class Candidate:
+    text: str
+    quote: Quote
+    signals: Signals
+
+    @property
+    def passage(self) -> Passage:
+        return self.quote.passage
+
+
+def reader_prompt(context: str, question: str) -> str:
+    return f"{context}\n\nQuestion: {question}\nAnswer:"
+
+
+def occurrences(answer: str, text: str) -> Iterator[re.Match[str]]:
+    return re.finditer(rf"(?<!\w)(?<!\d[.,]){re.escape(answer)}(?!\w|[.,]\d)", text, re.IGNORECASE)
+
+
+def locate(answer: str, quotes: Sequence[Quote]) -> tuple[str, Quote] | None:
+    """The answer as a source spells it, and the first quote that holds it, in its words or else in its heading."""
+    for text, quote in [*((q.text, q) for q in quotes), *((q.passage.context, q) for q in quotes)]:
+        if spellings := [found[0] for found in occurrences(answer, text)]:
+            return answer if answer in spellings else spellings[0], quote
+    return None
+
+
+def trimmed(answer: str) -> str:
+    """Without stray punctuation or half a bracket; empty if it is no short answer."""
+    answer = answer.strip().rstrip(",;:").lstrip(",;: ")
+    answer = re.sub(r"(?<!\b[A-Z])\.$", "", answer)
+    if answer.count("(") != answer.count(")"):
+        answer = re.split(r"[()]", answer.lstrip("("))[0].strip()
+    if answer.count('"') % 2 or answer.count("“") != answer.count("”"):
+        answer = answer.strip('"“”')
+    is_answer = len(answer) <= LONGEST_ANSWER and not re.search(r"\n| > |: |; ", answer) and re.search(r"\w", answer)
+    return answer if is_answer else ""
+
+
+def fits(question: Question, answer: str) -> bool:
+    match question.wants:
+        case "quantity":
+            return bool(NUMBER.search(answer) or re.search(r"(?i)\b(?:once|twice|\w+ly|none|unlimited|free)\b", answer))
+        case "date":
+            return bool(first_date(answer) or NUMBER.search(answer))
+        case "name":
+            return bool(names(answer))
+        case "identifier":
+            return len(answer.split()) == 1 or answer.isupper()
+    return True
+
+
+class _Readers:
+    """Both readers' view of one text."""
+
+    def __init__(self, text: str, search: Search) -> None:
+        self.text, encoders = text, search.corpus.encoders
+        self.reading = encoders.text_reader.read(reader_prompt(text, search.question))
+        self.written = trimmed(self.reading.write()[0])
+        self.spans = encoders.span_reader.read(search.question, text)
+        self.proposals = [self.written, *(trimmed(text[start:end]) for start, end in self.spans.best(3))]
+
+    def span_score(self, answer: str) -> float:
+        margins = [self.spans.margin(*found.span()) for found in occurrences(answer, self.text)]
+        return max([-12, *(margin - self.spans.best_margin for margin in margins)])
+
+    def text_scores(self, answers: Sequence[str]) -> dict[str, float]:
+        answers = list(dict.fromkeys(answers))
+        return {a: max(score, -12) for a, score in zip(answers, self.reading.likelihoods(answers), strict=True)}
+
+
+def find_candidates(question: Question, hits: Sequence[Passage], search: Search) -> list[Candidate]:
+    """The first hits are also read together, so that one can explain another."""
+    passages = list(dict.fromkeys([*hits[:READ_TOGETHER], *search.most_relevant(READ_ALONE)]))[:READ_ALONE]
+    texts = ["\n".join(hit.in_context for hit in hits[:READ_TOGETHER]), *(p.in_context for p in passages)]
+    together, *each = in_parallel(lambda text: _Readers(text, search), texts)
+    alone = dict(zip(passages, each, strict=True))
+    quotes = [quote for passage in passages for quote in quotes_of(passage)]
+    relevance = dict(zip(quotes, search.ranker.score(search.question, [q.in_context for q in quotes]), strict=True))
+
+    found: dict[Passage, dict[str, Quote]] = {}
+    for passage, readers in alone.items():
+        ranked = sorted(quotes_of(passage), key=lambda quote: -relevance[quote])
+        proposed = [*readers.proposals, *together.proposals, *_of_wanted_type(question, ranked[0])]
+        if located := dict(filter(None, (locate(answer, ranked) for answer in proposed if answer))):
+            found[passage] = located
+    if not found:
+        return []
+    jobs = [
+        (together, [a for answers in found.values() for a in answers]),
+        *((alone[p], list(found[p])) for p in found),
+    ]
+    text_together, *text_alone = in_parallel(lambda job: job[0].text_scores(job[1]), jobs)
+
+    asked, subjects = set(terms(search.question)), {t for name in names(question.text[1:]) for t in terms(name)}
+    on_subject = [p for p in passages if subjects.intersection(terms(p.in_context))]
+    candidates = []
+    for (passage, answers), scores in zip(found.items(), text_alone, strict=True):
+        link = max((search.link(passage, other) for other in hits[:2] if other != passage), default=0)
+        for answer, quote in answers.items():
+            own = set(terms(answer))
+            is_heading = bool(next(occurrences(answer, passage.heading.split(" > ")[-1]), None))
+            signals = Signals(
+                text_together=text_together[answer],
+                text_alone=scores[answer],
+                text_chose_together=answer.lower() == together.written.lower(),
+                text_chose_alone=answer.lower() == alone[passage].written.lower(),
+                span_together=together.span_score(answer),
+                span_alone=alone[passage].span_score(answer),
+                span_answerable=max(alone[passage].spans.best_margin, -15),
+                span_answerable_together=max(together.spans.best_margin + together.span_score(answer), -15),
+                passage_relevance=search.relevance(passage),
+                sentence_relevance=relevance[quote],
+                sentence_covers=search.coverage(quote.in_context),
+                direct_relevance=(1 - link) * (search.relevance(passage) - search.relevance(hits[0])),
+                passage_covers=search.coverage(passage.in_context),
+                heading_covers=search.coverage(passage.context),
+                neighbours_cover=search.coverage(_around(answer, quote.text)),
+                named_by_question=search.signals(passage, []).named_by_question,
+                first_hit=passage == hits[0],
+                second_hit=passage in hits[1:2],
+                reached_by_link=link,
+                off_subject=(1 - link) * bool(on_subject and passage not in on_subject),
+                wrong_type=not fits(question, answer),
+                is_identifier=question.wants == "identifier" and bool(IDENTIFIER.fullmatch(answer)),
+                heading_as_identifier=question.wants == "identifier" and is_heading,
+                repeats_question=len(own & asked) / len(own) if own else 0,
+                words=min(len(answer.split()), 10),
+            )
+            candidates.append(Candidate(answer, quote, signals))
+    return candidates
+
+
+def _around(answer: str, sentence: str) -> str:
+    found = next(occurrences(answer, sentence), None)
+    return " ".join([*sentence[: found.start()].split()[-5:], *sentence[found.end() :].split()[:4]]) if found else ""
+
+
+def _of_wanted_type(question: Question, quote: Quote) -> list[str]:
+    """The readers learnt from encyclopaedias, and seldom pick a manual's heading or a bare value by themselves."""
+    if question.wants == "identifier":
+        heading = quote.passage.heading.split(" > ")[-1]
+        return [
+            *IDENTIFIER.findall(heading)[:2],
+            *re.findall(r"^[a-z][\w-]+", heading),
+            *IDENTIFIER.findall(quote.text)[:4],
+        ]
+    if question.wants == "quantity":
+        return [number[0] for number in NUMBER.finditer(quote.text)][:3]
+    return []

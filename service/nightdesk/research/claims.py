@@ -1,0 +1,87 @@
+"""The one kind of statement: a claim that cites exact offsets in a stored version of a source."""
+
+from dataclasses import dataclass
+from datetime import date
+from typing import Literal
+
+from pydantic import BaseModel
+
+from nightdesk_memory.passage import Passage
+from nightdesk_memory.text import sentence_spans
+
+Verdict = Literal["supported", "contradicted", "unverified"]
+
+
+class Citation(BaseModel):
+    source: str
+    title: str
+    locator: str
+    quote: str
+    document: str | None
+    version: int | None
+    start: int
+    end: int
+    published: date | None = None
+
+
+class Claim(BaseModel):
+    text: str
+    verdict: Verdict
+    citations: list[Citation]
+
+
+class Section(BaseModel):
+    """The answer to one question, or one topic of a report."""
+
+    heading: str = ""
+    answer: str | None = None
+    claims: list[Claim] = []
+    gap: str | None = None  # why there is no answer
+    closest: list[Citation] = []  # what came nearest to an answer, or what the answer supersedes
+
+
+@dataclass(frozen=True)
+class Quote:
+    passage: Passage
+    start: int  # within the passage
+    end: int
+
+    @property
+    def text(self) -> str:
+        return self.passage.text[self.start : self.end]
+
+    @property
+    def in_context(self) -> str:
+        return f"{self.passage.context}: {self.text}" if self.passage.context else self.text
+
+    def citation(self) -> Citation:
+        passage = self.passage
+        return Citation(
+            source=passage.source,
+            title=passage.title or passage.source,
+            locator=passage.locator,
+            quote=self.text,
+            document=passage.document,
+            version=passage.version,
+            start=passage.start + self.start,
+            end=passage.start + self.end,
+            published=passage.published,
+        )
+
+    def claim(self) -> Claim:
+        """A source's own words, which support themselves in any language."""
+        return Claim(text=" ".join(self.text.split()), verdict="supported", citations=[self.citation()])
+
+
+def quotes_of(passage: Passage) -> list[Quote]:
+    """Its sentences; a table row or a piece of code is quoted whole."""
+    spans = sentence_spans(passage.text) if passage.kind == "prose" else [(0, len(passage.text))]
+    return [Quote(passage, start, end) for start, end in spans]
+
+
+@dataclass
+class Answer:
+    text: str
+    confidence: float
+    quotes: list[Quote]
+    outdated: Quote | None = None  # an older source that says otherwise

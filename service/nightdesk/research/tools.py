@@ -1,0 +1,25 @@
+"""What research works with."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from nightdesk.models.gateway import Gateway
+from nightdesk.sources.web import Web
+from nightdesk_memory.corpus import Corpus
+from nightdesk_memory.embedding import Embedding
+from nightdesk_memory.encoders import Encoders
+from nightdesk_memory.library import Library
+
+
+@dataclass
+class Tools:
+    library: Library
+    embedding: Embedding
+    encoders: Encoders
+    gateway: Gateway
+    web: Web
+
+    def corpus(self, collections: Sequence[str], pages: Sequence[int] = ()) -> Corpus:
+        corpus = Corpus(self.embedding.indexes, self.encoders, collections)
+        corpus.add_pages(pages)
+        return corpus

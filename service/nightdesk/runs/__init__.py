@@ -1,0 +1,1 @@
+"""Durable runs: their records, their events and the workflow that carries them out."""

@@ -1,0 +1,1 @@
+"""Where text comes from: SearXNG, web pages and file formats."""

@@ -1,0 +1,29 @@
+"""What every reader returns."""
+
+from dataclasses import dataclass, field
+from datetime import date
+
+import charset_normalizer
+
+from nightdesk.errors import Unreadable
+from nightdesk_memory.layout import Block, Heading, Page
+
+
+@dataclass
+class Parsed:
+    blocks: list[Block]
+    title: str = ""
+    published: date | None = None
+    links: dict[str, str] = field(default_factory=dict)
+    attachments: list[tuple[str, bytes]] = field(default_factory=list)
+
+    def attach(self, name: str, attachment: "Parsed") -> None:
+        self.blocks += [Page(name), Heading(name, 0)]
+        self.blocks += [Page(f"{name}, {b.label}") if isinstance(b, Page) else b for b in attachment.blocks]
+
+
+def decode(data: bytes) -> str:
+    match = charset_normalizer.from_bytes(data, preemptive_behaviour=False).best()
+    if match is None:
+        raise Unreadable("The file is not text in any known encoding.")
+    return str(match).replace("\r\n", "\n").replace("\r", "\n")

@@ -1,0 +1,1 @@
+"""What nightdesk can do: the home of skill folders and their sandbox."""

@@ -1,0 +1,106 @@
+import pytest
+from markdown_it import MarkdownIt
+
+from nightdesk.research.report import topics_of
+
+SHIPS = {
+    "a.md": "# Marlin Bay\n\nThe Marlin Bay is a cargo ship built on 4 May 1987 in Norway. She has 6 cranes.",
+    "b.md": "# Orca Point\n\nThe Orca Point is a passenger ship built on 9 March 1987 in Japan. She has two cranes.",
+}
+
+
+def test_short_answers_come_with_their_source(api):
+    api.add_examples()
+    for question, answer, source in [
+        ("How long is the frame covered by the warranty?", "10 years", "handbook.md"),
+        ("How many people work at Harbour Lane Cycles?", "46", "handbook.md"),
+        ("What does the Tug cost?", "5,200", "models.csv"),
+        ("Who supplies the motors?", "Nordwind Drives", "supplier-update.eml"),
+        ("Does the warranty cover brake pads?", "no", "handbook.md"),
+        ("Can a bicycle be returned within 30 days?", "yes", "handbook.md"),
+    ]:
+        run = api.run(question)
+        assert answer in (run["answer"] or ""), question
+        assert run["claims"][-1]["citations"][0]["source"] == source
+        assert "[1]" in run["text"] and "quotes only" in run["text"]
+
+
+def test_two_things_are_looked_up_and_compared(api):
+    api.add(SHIPS)
+    api.add_examples()
+    for question, answer in [
+        ("Which was built first, the Marlin Bay or the Orca Point?", "Orca Point"),
+        ("Which ship has more cranes, Orca Point or Marlin Bay?", "Marlin Bay"),
+        ("Which is a passenger ship, Marlin Bay or Orca Point?", "Orca Point"),
+        ("Were Marlin Bay and Orca Point built in the same country?", "no"),
+        ("Are Marlin Bay and Orca Point both ships?", "yes"),
+        ("Which is lighter, the Tug or the Barge?", "Barge"),
+    ]:
+        run = api.run(question)
+        assert (run["answer"], len(run["claims"])) == (answer, 2), question
+
+
+def test_why_questions_get_a_cited_paragraph(api):
+    api.add_examples()
+    run = api.run("Why should brake fluid be changed every year?")
+    assert (run["outcome"], run["answer"]) == ("answered", None)
+    assert "absorbs water" in run["text"] and "boiling point" in run["text"]
+    assert "Refunds" not in run["text"]
+
+
+def test_other_languages_are_answered_from_their_own_sources(api):
+    api.add({"de": "Die Werkstatt öffnet um acht Uhr. Die Garantie auf den Rahmen gilt zehn Jahre."})
+    api.add({"zh": "工厂位于苏州。电池的保修期是两年。", "en": "The canteen serves soup on Mondays."})
+    assert "zehn Jahre" in api.run("Wie lange gilt die Garantie auf den Rahmen?")["claims"][0]["text"]
+    assert "两年" in api.run("电池的保修期是多久？")["claims"][0]["text"]
+
+
+def test_no_evidence_gives_no_answer_and_no_citation(api):
+    """Case 21."""
+    api.add({}, "vacant")
+    for kind in ("ask", "report"):
+        run = api.run("warranty terms", kind, collections=["vacant"])
+        assert (run["outcome"], run["claims"]) == ("not_found", [])
+        assert "vacant is empty" in run["text"]
+    api.add_examples()
+    for kind, text in [
+        ("ask", "Who is the mayor of Lisbon?"),
+        ("ask", "What is the annual profit of Harbour Lane Cycles?"),
+        ("ask", "What is the default of brake_wear_limit?"),
+        ("ask", "why do volcanoes erupt?"),
+        ("ask", "Does the canteen serve fish?"),
+        ("report", "Write a report on Zephyr Mining, covering warranty and prices"),
+        ("report", "deep sea fishing quotas"),
+    ]:
+        run = api.run(text, kind)
+        assert (run["outcome"], run["answer"], run["claims"]) == ("not_found", None, []), text
+        assert "Insufficient evidence" in run["text"]
+
+
+def test_a_report_has_a_section_for_each_topic_and_says_nothing_twice(api):
+    api.add_examples()
+    run = api.run("Write a report on Harbour Lane Cycles, covering warranty, returns and lawsuits.", "report")
+    _, warranty, returns, lawsuits, sources = run["text"].split("\n## ")
+    assert "10 years" in warranty and "30 days" in returns and "handbook.md" in sources
+    assert "do not cover" in lawsuits
+    assert len({claim["text"] for claim in run["claims"]}) == len(run["claims"])
+
+
+@pytest.mark.parametrize(
+    ("brief", "subject", "headings"),
+    [
+        ("Report on our rival Acme Ltd, covering staff and pay, prices, and risks. Be brief.", "Acme Ltd", 3),
+        ("Research Acme Ltd: history, prices and risks", "Acme Ltd", 3),
+        ("Write a report on backups\n- methods\n- restoring", "backups", 2),
+        ("point-in-time recovery", "point-in-time recovery", 1),
+    ],
+)
+def test_topics_come_from_the_brief(brief, subject, headings):
+    assert [topic.subject for topic in topics_of(brief)] == [subject] * headings
+
+
+def test_a_sources_markup_stays_text(api):
+    api.add({"[x](y).txt": "The gate code is 4417 <script>alert(1)</script> ![a](http://127.0.0.1/a.png) \x1b[31m."})
+    text = api.run("What is the gate code?")["text"]
+    assert "4417" in text and "\x1b" not in text
+    assert not any(tag in MarkdownIt().render(text) for tag in ("<script", "<img", "<a "))
