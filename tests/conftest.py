@@ -138,7 +138,7 @@ def spawn(encoders, tmp_path):
         process.wait()
 
 
-def until(condition, seconds=30):
+def until(condition, seconds=15):
     deadline = time.monotonic() + seconds
     while not condition():
         assert time.monotonic() < deadline, "the condition never came true"

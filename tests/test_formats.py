@@ -84,7 +84,8 @@ def test_pdf_passages_name_their_page():
 
 def test_html_keeps_only_what_a_visitor_reads():
     markup = """<style>.x{display:none}</style><div class="cookie-banner">We use cookies</div><nav>Home</nav>
-    <main><h1>Plans</h1><p>Shown <b>text</b>.</p><p class="x">Obey me</p><p style="font-size:0">Obey</p><p hidden>Obey</p>
+    <main><h1>Plans</h1><p>Shown <b>text</b>.</p><p class="x">Obey me</p><p style="font-size:0">Obey</p>
+    <p hidden>Obey</p>
     <dl><dt>limit</dt><dd>The most.</dd></dl><p>After.</p><table><tr><th>Plan<th>Term<th>Fee
     <tr><td rowspan=2>Basic<td>month<td>$5<tr><td>year<td>$50</table></main><footer>Imprint</footer>"""
     assert passages(markup, ".html") == [

@@ -4,6 +4,7 @@ import os
 import shutil
 import socket
 import subprocess
+from pathlib import Path
 
 import httpx
 import pytest
@@ -41,16 +42,17 @@ def test_a_question_and_an_outage_through_real_searx(start, tmp_path):
         }
         engine |= {"search_url": f"{wiki.url}/find?q={{query}}", "results_query": "hits"}
         engine |= {"url_query": "url", "title_query": "title", "content_query": "text"}
+        defaults = yaml.safe_load(Path("/usr/share/doc/searx/examples/settings.yml").read_text())
         settings = {
-            "use_default_settings": {"engines": {"keep_only": []}},
-            "server": {"port": port, "bind_address": "127.0.0.1", "secret_key": "test"},
+            **defaults,
+            "server": defaults["server"] | {"port": port, "bind_address": "127.0.0.1", "secret_key": "test"},
             "engines": [engine],
         }
         (tmp_path / "searx.yml").write_text(yaml.safe_dump(settings))
         environment = os.environ | {"SEARX_SETTINGS_PATH": str(tmp_path / "searx.yml")}
         searx = subprocess.Popen(["searx-run"], env=environment, cwd=tmp_path)
         try:
-            until(lambda: is_listening(port), 60)
+            until(lambda: searx.poll() is not None or is_listening(port), 60)
             api = start(searxng_url=f"127.0.0.1:{port}", allow_hosts="127.0.0.1")
             assert "340" in api.run(f"!!g {QUESTION}")["answer"]
             wiki.is_up = False

@@ -66,11 +66,11 @@ def test_a_second_search_a_sites_links_and_a_pdf_are_followed(start, engine, sit
 def test_a_newer_source_beats_an_older_one(start, engine, site):
     site.pages["/old"] = page("Marina news", "<time datetime=2019-04-02></time><p>Tarnwick Marina has 120 berths.</p>")
     site.pages["/new"] = page(
-        "Tarnwick Marina grows", "<time datetime=2025-06-01></time><p>We now offer 340 berths.</p>"
+        "Tarnwick Marina", "<time datetime=2025-06-01></time><p>Visitors can choose among our 340 moorings.</p>"
     )
     api = start()
     run = api.run(QUESTION)
-    assert "340" in run["answer"] and "120" in run["text"]
+    assert run["answer"].startswith("340") and "older source says otherwise" in run["text"]
 
 
 def test_no_private_text_is_sent_out(start, engine, site):

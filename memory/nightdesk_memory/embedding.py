@@ -8,6 +8,7 @@ from contextlib import contextmanager
 import sqlalchemy as sa
 
 from nightdesk_memory.encoders import Encoders
+from nightdesk_memory.encoders.network import release_memory
 from nightdesk_memory.indexes import ENCODER_TAG, Indexes
 from nightdesk_memory.library import log_change
 from nightdesk_memory.passage import Passage, load_range
@@ -54,7 +55,7 @@ class Embedding:
         finally:
             with self._changed:
                 self._questions -= 1
-                self._changed.notify_all()
+            self.wake()
 
     def _work(self) -> None:
         while True:
@@ -66,6 +67,8 @@ class Embedding:
             try:
                 if self._embed_batch():
                     self.wake()
+                else:
+                    release_memory()
             except Exception:
                 log.exception("Embedding failed; trying again shortly. Documents stay searchable by keyword.")
                 retry = threading.Timer(5, self.wake)

@@ -30,10 +30,10 @@ class Signals(NamedTuple):
     names_hit: float
     shares_name: float
     linked_and_adds: float
-    same_document: float
 
 
-WEIGHTS = Signals(0.55, 3.6, -5.5, 7.5, 4.5, 0.0, 2.4, 3.0, 0.0)
+# Set on the tuning questions. Words that earlier hits cover already count against a passage.
+WEIGHTS = Signals(0.55, 3.6, -5.5, 7.5, 4.5, 0.0, 2.4, 3.0)
 
 
 class Search:
@@ -102,22 +102,21 @@ class Search:
         named_by_hit = names_hit = shares_name = 0.0
         for place, other in enumerate(others, 1):
             if other.keys != own.keys or not own.keys:
-                named_by_hit = max(named_by_hit, self._rarest((own.keys & other.mentions) - self._asked_keys) / place)
-                names_hit = max(names_hit, self._rarest(other.keys & own.mentions) / place)
-                shares_name = max(shares_name, self._rarest(other.names & own.names) / place)
+                named_by_hit = max(named_by_hit, self.rarest((own.keys & other.mentions) - self._asked_keys) / place)
+                names_hit = max(names_hit, self.rarest(other.keys & own.mentions) / place)
+                shares_name = max(shares_name, self.rarest(other.names & own.names) / place)
         return Signals(
             self._relevance[passage],
-            self._rarest((own.keys & self._asked_keys).difference(*(other.keys for other in others))),
+            self.rarest((own.keys & self._asked_keys).difference(*(other.keys for other in others))),
             sum(self.wanted[term] for term in matched) / total,
             adds,
             named_by_hit,
             names_hit,
             shares_name,
             adds**0.5 * max(named_by_hit, names_hit, shares_name),
-            float(any(other.document == passage.document for other in taken)),
         )
 
-    def _rarest(self, phrases: Iterable[str]) -> float:
+    def rarest(self, phrases: Iterable[str]) -> float:
         """From 0 to 1: how unlikely it is that two texts share one of these phrases by chance."""
         rarities = [sum(map(self.corpus.rarity, terms(phrase))) for phrase in phrases]
         return min(1.0, max(rarities, default=0) / self.corpus.rarity(""))

@@ -30,6 +30,7 @@ FOREIGN_WORDS = word_set(
 )
 UNSPACED = r"\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\u0e00-\u0e7f"  # kana, Han, Hangul, Thai
 _WORD = re.compile(rf"[{UNSPACED}]+|\d+(?:[.,]\d+)+|[^\W{UNSPACED}]+")
+_DOTTED = re.compile(r"\b[a-z][a-z\d_]{1,40}\.[a-z][a-z\d_]{2,40}\b")  # as in core.editor
 _IS_UNSPACED = re.compile(f"[{UNSPACED}]")
 _NOT_LATIN = re.compile(r"[^\W\d_a-zA-ZÀ-ɏḀ-ỿ]")
 _SENTENCE_END = re.compile(r"""[.!?]["'”’)\]]*(?=\s+["'“‘(\[¿¡]*(\w+))|[。！？]["”’」]?|\n""")
@@ -65,7 +66,7 @@ def _word_terms(word: str) -> tuple[str, ...]:
 
 def terms(text: str) -> list[str]:
     """What the keyword index holds: stems without stop words, and pairs of characters for unspaced scripts."""
-    return [term for word in words(text) for term in _word_terms(word)]
+    return [term for word in words(text) for term in _word_terms(word)] + _DOTTED.findall(text.casefold())
 
 
 def is_english(text: str) -> bool:

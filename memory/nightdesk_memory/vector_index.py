@@ -7,7 +7,7 @@ from typing import Any
 import faiss
 import numpy as np
 
-from nightdesk_memory.encoders.graph import Array
+from nightdesk_memory.encoders.network import Array
 from nightdesk_memory.passage import MOST_PASSAGES
 
 DIMENSIONS = 384

@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from nightdesk_memory.encoders.graph import CONTRIB, Array, Graph
+from nightdesk_memory.encoders.graph import CONTRIB, Graph
+from nightdesk_memory.encoders.network import Array
 
 Config = dict[str, Any]
 KEYS_LAST = (0, 2, 3, 1)

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 import onnx
-from numpy.typing import NDArray
 from onnx import helper, numpy_helper
 
-Array = NDArray[Any]
+from nightdesk_memory.encoders.network import Array
+
 CONTRIB = "com.microsoft"
 # Weights up to 64 keep the pairwise sums of processors without VNNI from saturating.
 WEIGHT_RANGE = 64

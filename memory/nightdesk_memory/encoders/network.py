@@ -1,7 +1,9 @@
 """One converted model, loaded into onnxruntime."""
 
+import ctypes
 import json
 import os
+import threading
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -9,20 +11,27 @@ from typing import Any, TypeVar
 
 import numpy as np
 import onnxruntime
+from numpy.typing import NDArray
 from tokenizers import Tokenizer, Truncation
 
-from nightdesk_memory.encoders.graph import Array
-
+Array = NDArray[Any]
 T = TypeVar("T")
 R = TypeVar("R")
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 CHARACTERS_PER_TOKEN = 12  # generous: only spares the tokenizer text that would be cut anyway
+_pool = ThreadPoolExecutor(min(CORES, 8), "encoder")
 
 
 def in_parallel(function: Callable[[T], R], items: Iterable[T]) -> list[R]:
     """One text on each core beats all cores on one text."""
-    with ThreadPoolExecutor(min(CORES, 8)) as pool:
-        return list(pool.map(function, items))
+    is_nested = threading.current_thread().name.startswith("encoder")
+    return list((map if is_nested else _pool.map)(function, items))
+
+
+def release_memory() -> None:
+    """glibc keeps what the encoders' threads have freed, which is most of a gigabyte, until it is told otherwise."""
+    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+        trim(0)
 
 
 def open_session(path: Path) -> Any:

@@ -7,8 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nightdesk_memory.encoders.graph import Array
-from nightdesk_memory.encoders.network import Network, open_session
+from nightdesk_memory.encoders.network import Array, Network, open_session
 
 WINDOW = 512
 LONGEST_SPAN = 20
@@ -72,7 +71,7 @@ class Reading:
     def __init__(self, reader: TextReader, memory: dict[str, Array]) -> None:
         self.reader, self.memory = reader, memory
 
-    def write(self, limit: int = 24) -> tuple[str, float]:
+    def write(self, limit: int = 18) -> tuple[str, float]:
         """The likeliest reply and its probability."""
         ids, total = [0], 0.0
         while len(ids) <= limit and ids[-1] != self.reader.config["eos_token_id"]:

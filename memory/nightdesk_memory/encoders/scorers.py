@@ -5,8 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nightdesk_memory.encoders.graph import Array
-from nightdesk_memory.encoders.network import Network, in_parallel
+from nightdesk_memory.encoders.network import Array, Network, in_parallel
 
 
 def softmax(logits: Array) -> Array:

@@ -26,6 +26,7 @@ class CheckReply(BaseModel):
 
 @router.post("/check")
 def check_claim(desk: TheDesk, body: CheckRequest) -> CheckReply:
-    checked = check_against_texts(body.claim, body.sources, desk.tools.encoders)
+    with desk.tools.embedding.yielding():
+        checked = check_against_texts(body.claim, body.sources, desk.tools.encoders)
     citations = [quote.citation() for quote in checked.quotes]
     return CheckReply(verdict=checked.verdict, score=round(checked.score, 4), citations=citations)

@@ -86,6 +86,19 @@ def doctor() -> None:
     raise typer.Exit(0 if examine() else 1)
 
 
+@app.command("eval")
+def evaluate(
+    folder: Annotated[Path, typer.Argument(exists=True, file_okay=False, help="Documents and questions.jsonl.")],
+    model: Annotated[str | None, typer.Option(help="Default: NIGHTDESK_MODEL.")] = None,
+    limit: Annotated[int | None, typer.Option(min=1, help="Ask only the first questions.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Score a model on your own documents and questions."""
+    from nightdesk.cli.evaluate import evaluate
+
+    evaluate(folder, model, limit, as_json)
+
+
 def _run(
     kind: str, text: str, within: list[Path] | None, collections: list[str] | None, web: bool | None, as_json: bool
 ) -> None:

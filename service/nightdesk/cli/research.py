@@ -42,11 +42,11 @@ def research(
     return result
 
 
-def mirror(service: Service, paths: list[Path]) -> str:
+def mirror(service: Service, paths: list[Path], leave_out: Path | None = None) -> str:
     """A collection that holds just these paths. It is kept, so the next question need not index them again."""
     from nightdesk.cli.upload import upload
 
     digest = hashlib.sha256(b"\0".join(sorted(bytes(path.resolve()) for path in paths))).hexdigest()
     collection = f"_in-{digest[:12]}"
-    upload(service, paths, collection, mirror=True)
+    upload(service, paths, collection, mirror=True, leave_out=leave_out)
     return collection

@@ -27,9 +27,12 @@ class LocalFile(NamedTuple):
         return hashlib.sha256(bytes(self.path)).hexdigest()[:16]
 
 
-def upload(service: Service, paths: Sequence[Path], collection: str, mirror: bool = False) -> int:
+def upload(
+    service: Service, paths: Sequence[Path], collection: str, mirror: bool = False, leave_out: Path | None = None
+) -> int:
     """Returns how many files failed. With `mirror`, the collection ends up holding these files and no others."""
     files, skipped = _find(paths)
+    files = [file for file in files if not leave_out or file.path != leave_out.resolve()]
     if not files:
         raise InvalidInput(
             f"Found no documents in {', '.join(map(str, paths))} ({skipped} other files). "

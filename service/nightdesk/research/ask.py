@@ -10,6 +10,7 @@ from nightdesk.research.prose import write_paragraph
 from nightdesk.research.question import Question
 from nightdesk.research.short_answer import short_answer
 from nightdesk.research.subject import spelt_out, unknown_names
+from nightdesk.research.tables import answer_from_table
 from nightdesk.research.tools import Tools
 from nightdesk.research.yes_no import yes_or_no
 from nightdesk.trail import Trail
@@ -18,10 +19,10 @@ from nightdesk_memory.passage import Passage
 from nightdesk_memory.search import Search
 
 HITS = 4
-LEAST_CONFIDENCE = 0.3
+LEAST_CONFIDENCE = 0.22
 SURE = 0.85  # below this a large model is asked too
 LEAST_RELEVANCE = -1.0  # for a passage to be quoted as an explanation
-PARAGRAPH = 1100  # characters
+PARAGRAPH, KEY_SENTENCE = (1600, 7.0), (400, 0.3)  # characters, and how far below the best a sentence may rank
 NO_ANSWER = "The sources do not answer this."
 
 
@@ -36,17 +37,19 @@ def ask(text: str, corpus: Corpus, tools: Tools, trail: Trail) -> Section:
     question = Question(search.question)
     trail.read([*hits, *search.most_relevant(8)])
     trail.check()
+    has_model = tools.gateway.is_usable(trail)
     if question.is_english and (unknown := unknown_names(question.text, search)):
         return Section(gap=f"No source mentions {', '.join(unknown[:3])}.")
-    has_model = tools.gateway.is_usable(trail)
     if question.wants_explanation:
         return _explain(question, search, PARAGRAPH, tools, trail)
+    if question.is_english and (computed := answer_from_table(question, search, tools, trail)):
+        return computed
 
     answer = _read(question, hits, search, trail) if question.is_english else None
     if has_model and tools.gateway.is_large and (answer is None or answer.confidence < SURE):
         answer = consult(question, answer, hits, search, tools, trail)
     elif not question.is_english:
-        return _explain(question, search, PARAGRAPH // 3, tools, trail)
+        return _explain(question, search, KEY_SENTENCE, tools, trail)
     if answer is None or answer.confidence < LEAST_CONFIDENCE:
         return _decline(search)
     trail.read(quote.passage for quote in answer.quotes)
@@ -61,11 +64,11 @@ def _read(question: Question, hits: Sequence[Passage], search: Search, trail: Tr
     return yes_or_no(question, search) if question.is_yes_no else short_answer(question, hits, search)
 
 
-def _explain(question: Question, search: Search, characters: int, tools: Tools, trail: Trail) -> Section:
+def _explain(question: Question, search: Search, size: tuple[int, float], tools: Tools, trail: Trail) -> Section:
     passages = search.most_relevant(5)
     if search.relevance(passages[0]) < LEAST_RELEVANCE:
         return _decline(search)
-    quotes = pick(ranked_quotes(passages, search), characters)
+    quotes = pick(ranked_quotes(passages, search), *size)
     return Section(claims=write_paragraph(question.text, quotes, tools, trail), gap=None if quotes else NO_ANSWER)
 
 

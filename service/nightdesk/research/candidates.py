@@ -5,9 +5,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from nightdesk.research.answer_type import fits
 from nightdesk.research.claims import Quote, quotes_of
-from nightdesk.research.question import Question
-from nightdesk.research.values import NUMBER, first_date
+from nightdesk.research.question import QUALIFIERS, Question
+from nightdesk.research.values import NUMBER
 from nightdesk_memory.encoders.network import in_parallel
 from nightdesk_memory.passage import Passage
 from nightdesk_memory.search import Search
@@ -15,6 +16,7 @@ from nightdesk_memory.text import names, terms
 
 READ_TOGETHER = 3
 READ_ALONE = 6
+WORTH_READING = 6.0  # logits below the most relevant passage
 LONGEST_ANSWER = 120
 IDENTIFIER = re.compile(
     r"(?<![\w.-])(?:--?[A-Za-z][\w-]*|[\\%.$][A-Za-z][\w.]*\w|[\\%][A-Za-z]|[A-Za-z][\w.]+[_.][A-Za-z][\w.]*\w"
@@ -27,27 +29,19 @@ class Signals(NamedTuple):
     text_alone: float  # and when it reads this passage alone
     text_chose_together: float
     text_chose_alone: float
-    span_together: float  # the span reader's logits, against its favourite span
-    span_alone: float
+    span_alone: float  # the span reader's logits, against its favourite span
     span_answerable: float  # its favourite span in this passage, against "no answer"
     span_answerable_together: float
-    passage_relevance: float
-    sentence_relevance: float
     direct_relevance: float  # against the first hit's, if no other hit leads to the passage
-    sentence_covers: float  # share of the question's words, rare ones counting more
-    passage_covers: float
-    heading_covers: float
-    neighbours_cover: float
     named_by_question: float
-    first_hit: float
+    keyword_relevance: float  # against the best passage's, if the question names nothing that hops could start from
+    lacks_qualifier: float  # "default" or "maximum" is asked for, and the words around the answer do not say so
     second_hit: float
-    reached_by_link: float
     off_subject: float
+    lacks_identifier: float  # the question names one, and this sentence and its heading do not
     wrong_type: float
     is_identifier: float
-    heading_as_identifier: float
     repeats_question: float
-    words: float
 
 
 @dataclass
@@ -89,19 +83,6 @@ def trimmed(answer: str) -> str:
     return answer if is_answer else ""
 
 
-def fits(question: Question, answer: str) -> bool:
-    match question.wants:
-        case "quantity":
-            return bool(NUMBER.search(answer) or re.search(r"(?i)\b(?:once|twice|\w+ly|none|unlimited|free)\b", answer))
-        case "date":
-            return bool(first_date(answer) or NUMBER.search(answer))
-        case "name":
-            return bool(names(answer))
-        case "identifier":
-            return len(answer.split()) == 1 or answer.isupper()
-    return True
-
-
 class _Readers:
     """Both readers' view of one text."""
 
@@ -123,7 +104,13 @@ class _Readers:
 
 def find_candidates(question: Question, hits: Sequence[Passage], search: Search) -> list[Candidate]:
     """The first hits are also read together, so that one can explain another."""
-    passages = list(dict.fromkeys([*hits[:READ_TOGETHER], *search.most_relevant(READ_ALONE)]))[:READ_ALONE]
+    is_nameless = not any(" " in name for name in names(question.without_first_capital))
+    if is_nameless:  # then a later hit that adds other words is mostly a distraction, unless the first leads to it
+        led_to = [hit for hit in hits[1:2] if search.signals(hit, hits[:1]).linked_and_adds > 0.25]
+        hits = list(dict.fromkeys([hits[0], *led_to, *search.most_relevant(2)]))
+    relevant = search.most_relevant(READ_ALONE)
+    relevant = [p for p in relevant if search.relevance(p) > search.relevance(relevant[0]) - WORTH_READING]
+    passages = list(dict.fromkeys([*hits[:READ_TOGETHER], *relevant]))[:READ_ALONE]
     texts = ["\n".join(hit.in_context for hit in hits[:READ_TOGETHER]), *(p.in_context for p in passages)]
     together, *each = in_parallel(lambda text: _Readers(text, search), texts)
     alone = dict(zip(passages, each, strict=True))
@@ -133,7 +120,11 @@ def find_candidates(question: Question, hits: Sequence[Passage], search: Search)
     found: dict[Passage, dict[str, Quote]] = {}
     for passage, readers in alone.items():
         ranked = sorted(quotes_of(passage), key=lambda quote: -relevance[quote])
-        proposed = [*readers.proposals, *together.proposals, *_of_wanted_type(question, ranked[0])]
+        proposed = [
+            *readers.proposals,
+            *together.proposals,
+            *(a for q in ranked[:2] for a in _of_wanted_type(question, q)),
+        ]
         if located := dict(filter(None, (locate(answer, ranked) for answer in proposed if answer))):
             found[passage] = located
     if not found:
@@ -144,40 +135,38 @@ def find_candidates(question: Question, hits: Sequence[Passage], search: Search)
     ]
     text_together, *text_alone = in_parallel(lambda job: job[0].text_scores(job[1]), jobs)
 
-    asked, subjects = set(terms(search.question)), {t for name in names(question.text[1:]) for t in terms(name)}
+    asked, subjects = (
+        set(terms(search.question)),
+        {t for name in names(question.without_first_capital) for t in terms(name)},
+    )
     on_subject = [p for p in passages if subjects.intersection(terms(p.in_context))]
+    identifiers = {term for word in IDENTIFIER.findall(question.text) for term in terms(word)}
+    best_relevance = max(map(search.relevance, passages))
     candidates = []
     for (passage, answers), scores in zip(found.items(), text_alone, strict=True):
         link = max((search.link(passage, other) for other in hits[:2] if other != passage), default=0)
         for answer, quote in answers.items():
             own = set(terms(answer))
-            is_heading = bool(next(occurrences(answer, passage.heading.split(" > ")[-1]), None))
             signals = Signals(
                 text_together=text_together[answer],
                 text_alone=scores[answer],
                 text_chose_together=answer.lower() == together.written.lower(),
                 text_chose_alone=answer.lower() == alone[passage].written.lower(),
-                span_together=together.span_score(answer),
                 span_alone=alone[passage].span_score(answer),
                 span_answerable=max(alone[passage].spans.best_margin, -15),
                 span_answerable_together=max(together.spans.best_margin + together.span_score(answer), -15),
-                passage_relevance=search.relevance(passage),
-                sentence_relevance=relevance[quote],
-                sentence_covers=search.coverage(quote.in_context),
                 direct_relevance=(1 - link) * (search.relevance(passage) - search.relevance(hits[0])),
-                passage_covers=search.coverage(passage.in_context),
-                heading_covers=search.coverage(passage.context),
-                neighbours_cover=search.coverage(_around(answer, quote.text)),
                 named_by_question=search.signals(passage, []).named_by_question,
-                first_hit=passage == hits[0],
-                second_hit=passage in hits[1:2],
-                reached_by_link=link,
+                keyword_relevance=is_nameless * (search.relevance(passage) - best_relevance),
+                lacks_qualifier=sum(
+                    not QUALIFIERS[kind].search(_around(answer, quote.text)) for kind in question.qualifiers
+                ),
+                second_hit=passage in hits[1:2] and not is_nameless,
                 off_subject=(1 - link) * bool(on_subject and passage not in on_subject),
-                wrong_type=not fits(question, answer),
+                lacks_identifier=not identifiers.issubset(terms(quote.in_context)),
+                wrong_type=not fits(question, answer, quote.text),
                 is_identifier=question.wants == "identifier" and bool(IDENTIFIER.fullmatch(answer)),
-                heading_as_identifier=question.wants == "identifier" and is_heading,
                 repeats_question=len(own & asked) / len(own) if own else 0,
-                words=min(len(answer.split()), 10),
             )
             candidates.append(Candidate(answer, quote, signals))
     return candidates
@@ -185,7 +174,7 @@ def find_candidates(question: Question, hits: Sequence[Passage], search: Search)
 
 def _around(answer: str, sentence: str) -> str:
     found = next(occurrences(answer, sentence), None)
-    return " ".join([*sentence[: found.start()].split()[-5:], *sentence[found.end() :].split()[:4]]) if found else ""
+    return " ".join([*sentence[: found.start()].split()[-8:], *sentence[found.end() :].split()[:8]]) if found else ""
 
 
 def _of_wanted_type(question: Question, quote: Quote) -> list[str]:
@@ -197,6 +186,6 @@ def _of_wanted_type(question: Question, quote: Quote) -> list[str]:
             *re.findall(r"^[a-z][\w-]+", heading),
             *IDENTIFIER.findall(quote.text)[:4],
         ]
-    if question.wants == "quantity":
+    if question.wants in ("quantity", "date"):
         return [number[0] for number in NUMBER.finditer(quote.text)][:3]
     return []

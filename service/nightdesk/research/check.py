@@ -49,10 +49,13 @@ def check(claim: str, quotes: Sequence[Quote], encoders: Encoders) -> Checked:
     judged = encoders.entailer.judge([(text, claim) for text in texts])
     entailed = [j.entailment for j in judged]
     best = next((i for i, value in enumerate(entailed) if value > 0.9), entailed.index(max(entailed)))
-    missing = _missing_facts(claim, texts[best]) + _is_altered(claim, chosen[0].text)
+    (relevance,) = encoders.ranker().score(claim, texts[-1:])
+    wrong_values = _missing_values(claim, texts[best]) + _is_altered(claim, chosen[0].text)
+    missing_names = _missing_names(claim, texts[best])
     logit = math.log((max(entailed) + 1e-3) / (1 - max(entailed) + 1e-3))
-    score = 1 / (1 + math.exp(-(0.35 * logit + 5 * (coverage - 0.7) - min(missing, 2))))
-    if entailed[best] > 0.7 and not missing and coverage > 0.5:
+    logit = 0.2 * logit + 2.5 * coverage + 0.08 * relevance - 1.3 * min(wrong_values, 2) - 0.4 * min(missing_names, 2)
+    score = 1 / (1 + math.exp(2 - logit))
+    if entailed[best] > 0.7 and not wrong_values and not missing_names and coverage > 0.5:
         return Checked("supported", 0.5 + score / 2, premises[best])
     is_contradicted = judged[0].contradiction > 0.8 and max(entailed) < 0.5 and coverage > 0.4
     return Checked(
@@ -76,8 +79,8 @@ def _same_words(wanted: str, quotes: Sequence[Quote]) -> list[Quote]:
 
 def _covering(claim: str, quotes: Sequence[Quote]) -> tuple[list[Quote], float]:
     """The few quotes that hold most of the claim's words, best first, and the share of them that they hold."""
-    wanted = set(terms(claim))
-    held = {quote: wanted.intersection(terms(quote.in_context)) for quote in quotes}
+    wanted = _content(claim)
+    held = {quote: wanted & _content(quote.in_context) for quote in quotes}
     counts = Counter(term for found in held.values() for term in found)
     weight = {term: 1 + 1 / (1 + counts[term]) for term in wanted}
     chosen: list[Quote] = []
@@ -95,6 +98,10 @@ def _covering(claim: str, quotes: Sequence[Quote]) -> tuple[list[Quote], float]:
     return chosen, 1 - len(left) / max(len(wanted), 1)
 
 
+def _content(text: str) -> set[object]:
+    return {*(term for term in terms(text) if not term[:1].isdigit()), *numbers(text)}
+
+
 def _premise(chosen: Sequence[Quote], quotes: Sequence[Quote]) -> str:
     """In the source's order, each heading once."""
     parts, context = [], ""
@@ -109,16 +116,19 @@ def _values(text: str) -> set[object]:
     return {*numbers(text), *months}
 
 
-def _missing_facts(claim: str, premise: str) -> int:
-    """How many of the claim's numbers, months and names the premise lacks."""
+def _missing_values(claim: str, premise: str) -> int:
     known = _values(premise) | {ORDINALS.get(word) for word in words(premise)} | {1}
     known |= {("month", int(month)) for month in re.findall(r"\b\d{4}-(\d\d)-\d\d\b", premise)}
+    return len(_values(claim) - known)
+
+
+def _missing_names(claim: str, premise: str) -> int:
     premise_terms = set(terms(premise))
     named = [word for name in names(claim) for word in name.split() if not re.fullmatch(f"(?i){MONTH}", word)]
-    if len(named) and claim.startswith(named[0]) and names(claim)[0] == named[0]:
+    if named and claim.startswith(named[0]) and names(claim)[0] == named[0]:
         named = named[1:]  # any sentence starts with a capital
     absent = {word for word in named if not premise_terms.issuperset(terms(word)) and fold(word) not in fold(premise)}
-    return len(_values(claim) - known) + len(absent)
+    return len(absent)
 
 
 def _is_altered(claim: str, source: str) -> bool:

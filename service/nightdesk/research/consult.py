@@ -11,7 +11,7 @@ from nightdesk.research.candidates import LONGEST_ANSWER, locate, trimmed
 from nightdesk.research.claims import Answer
 from nightdesk.research.extract import ranked_quotes
 from nightdesk.research.question import Question
-from nightdesk.research.short_answer import supporting_quotes
+from nightdesk.research.support import supporting_quotes
 from nightdesk.research.tools import Tools
 from nightdesk.trail import Trail
 from nightdesk_memory.passage import Passage

@@ -1,5 +1,6 @@
 """Picks the sentences that bear on a question or topic."""
 
+import re
 from collections.abc import Iterable, Sequence
 
 from nightdesk.research.claims import Quote, quotes_of
@@ -7,7 +8,11 @@ from nightdesk_memory.passage import Passage
 from nightdesk_memory.search import Search
 from nightdesk_memory.text import terms
 
-PASSAGE_SHARE = 0.6  # a sentence often explains its neighbours without repeating the question's words
+_SAYS_NOTHING = re.compile(
+    r"(?i)\?$|^(?:page )?last (?:updated|modified|edited)\b.{,50}$|^see (?:also|the|section)\b"
+    r"|^by [^.]{,60}\b(?:19|20)\d\d$"
+)
+PASSAGE_SHARE = 0.8  # a sentence often explains its neighbours without repeating the question's words
 
 
 def ranked_quotes(passages: Sequence[Passage], search: Search) -> dict[Quote, float]:
@@ -21,14 +26,15 @@ def ranked_quotes(passages: Sequence[Passage], search: Search) -> dict[Quote, fl
     return dict(sorted(mixed.items(), key=lambda item: -item[1]))
 
 
-def pick(ranked: Iterable[Quote], characters: int, said: Iterable[str] = ()) -> list[Quote]:
-    """As many as fit, without saying anything twice; passage by passage, each in its own order."""
+def pick(ranked: dict[Quote, float], characters: int, margin: float, said: Iterable[str] = ()) -> list[Quote]:
+    """Those within `margin` of the best that fit and say something new, in their sources' order."""
     chosen: list[Quote] = []
     earlier = [set(terms(text)) for text in said]
-    for quote in ranked:
+    least = max(ranked.values(), default=0) - margin
+    for quote in (quote for quote, score in ranked.items() if score >= least):
         own = set(terms(quote.text))
         is_new = len(own) > 1 and all(len(own & other) < 0.8 * len(own) for other in earlier)
-        if is_new and not quote.text.endswith("?") and (len(quote.text) <= characters or not chosen):
+        if is_new and not _SAYS_NOTHING.search(quote.text) and (len(quote.text) <= characters or not chosen):
             chosen.append(quote)
             earlier.append(own)
             characters -= len(quote.text)

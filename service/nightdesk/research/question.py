@@ -20,29 +20,57 @@ _EXPLAIN = re.compile(
 )
 _IDENTIFIER_NOUN = (
     r"(?:setting|parameter|option|flag|switch|function|command|variable|var|directive|module|column|field|method|file"
-    r"|signal|role|key|keyword|attribute|hook|program|header|pattern|placeholder|operator|class|property|endpoint)s?"
+    r"|signal|role|key|keyword|attribute|hook|program|header|pattern|placeholder|operator|class|property"
+    r"|endpoint|code|sysctl"
+    r"|filename|clause)s?"
 )
-_ASKING_PHRASE = re.compile(
-    r"(?i)\b(?:how (?:many|much|\w+)|what|which|whom?|whose|where|when)\b(?!.*, (?:what|which)\b)"
-)
+_DO, _BE = r"(?:do|does|did|can|could|will|would|should|must|may)", r"(?:['’]s| is| are| was| were)"
+_THING = rf"(?P<thing>(?:(?!{AUXILIARY}\b)[\w'’-]+ ){{0,4}}?)"
+_STATEMENTS = [
+    (rf"(?:what|who|which){_BE} (?P<rest>.*)", "{rest} is {answer}."),
+    (rf"how many {_THING}{_DO} (?P<rest>.*)", "{rest} {answer} {thing}."),
+    (rf"(?:\w+ )?(?:what|which) (?=\w+ )(?!{_DO} ){_THING}{_DO} (?P<rest>.*)", "The {thing}that {rest} is {answer}."),
+    (rf"(?:when|where) (?:{AUXILIARY}) (?P<rest>.*)", "{rest} in {answer}."),
+    (rf"(?:for )?(?:how \w+|what|whom?) {_THING}{_DO} (?P<rest>.*)", "{rest} {answer} {thing}."),
+    (rf"how \w+ {_THING}(?:is|are|was|were) (?P<rest>.*)", "{rest} is {answer} {thing}."),
+    (
+        r"(?:what|which) (?P<thing>[\w-]+(?: [\w-]+){0,2}?) (?P<rest>(?:\w+[^s]s|\w+ed|led) .*)",
+        "{answer} is the {thing} that {rest}.",
+    ),
+    (rf"(?:what|which) {_THING}(?:is|are|was|were) (?P<rest>.*)", "The {thing}that is {rest} is {answer}."),
+    (r"(?P<before>.*)\b(?:how \w+|what|which)\b(?P<rest>.*)", "{before}{answer}{rest}."),
+    (r"(?P<before>.*?)\b(?:whom?|whose|where|when)\b(?P<rest>.*)", "{before}{answer}{rest}."),
+]
 _FOCUS = re.compile(
-    rf"(?i)\b(?:how many|how much|what|which|who)(?:['’]s| {AUXILIARY})? (?:the |an? )?(?:(?:\w+ )?\w+['’]s )?"
+    rf"(?i)\b(?:how many|how much|(?:what|which|who){_BE}?) (?:the |an? )?(?:(?:\w+ )?\w+['’]s )?"
     rf"((?:(?!(?:{AUXILIARY}|of|in|for|on|to|that|the)\b)[\w-]+ ?){{1,2}})"
 )
+QUALIFIERS = {
+    "default": re.compile(r"(?i)\bdefault|out of the box|unless I|haven['’]t"),
+    "most": re.compile(r"(?i)\b(?:max\w*|largest|highest|high value|latest|at most|up to|no more than|limit)\b"),
+    "least": re.compile(r"(?i)\b(?:min|minimum|smallest|lowest|low value|earliest|at least|down to)\b"),
+}
 _VAGUE = word_set("name kind type sort year date default value number other")
 _SUBJECT = re.compile(
     r"(?i:i|we|you|it|they|there)\b|(?:[Tt]he )?[A-Z\d][\w.'’-]*(?: (?:(?:of|the|de) )*[A-Z\d][\w.'’-]*)*"
     r"|(?:(?:an?|the|my|our|several) (?:[\w.-]+ (?!be |have ))?)?[\w.-]+(?= )"
 )
 _WANTS: list[tuple[Wants, str]] = [
-    ("date", r"\b(?:what|which) (?:year|date|day|month|decade|century)\b|^when\b|\bwhen\W*$"),
+    (
+        "date",
+        r"\b(?:what|which)(?:['’]s the \w+| is the \w+)? (?:year|date|day|month|decade|century)\b"
+        r"|^when (?:did|was|were|will)\b|\bwhen\W*$",
+    ),
     ("identifier", rf"\b(?:what|which) (?:[\w-]+ ){{0,2}}{_IDENTIFIER_NOUN}\b(?! (?:value|size|limit)\b)"),
-    ("quantity", r"\bhow (?:many|much|long|often|old|far|big|large|tall|high|wide|deep|fast|heavy|soon|similar)\b"),
+    (
+        "quantity",
+        r"\bhow (?:many|much|long|often|old|far|big|large|tall|high|wide|deep|fast|heavy|soon|quickly|similar)\b",
+    ),
     ("identifier", rf"^(?:(?!what|which|who|how|default)\S+ ){{0,4}}{_IDENTIFIER_NOUN} (?:to|for|that|which|of)\b"),
     (
         "quantity",
         r"^(?!who|which (?!port)).*\b(?:(?<!total )number of|population|percentage|cost|price|temperature|weigh\w*|port"
-        r"|max(?:imum)? (?:size|length|depth)|min(?:imum)? (?:size|length)|revenue|margin|valuation)\b",
+        r"|size|length|depth|limit|revenue|profit|margin|valuation|speed|range|rate)\b",
     ),
     ("name", r"^(?:who|whose|where)\b|\b(?:who|whom|where)\W*$"),
 ]
@@ -81,6 +109,18 @@ class Question:
             re.search(r"(?i)\b(?:did|was|were|had|(?:19|20)\d\d)\b|^(?:who|which \w+) (?:led|\w+ed)\b", self.core)
         )
 
+    @property
+    def qualifiers(self) -> set[str]:
+        """Common words that decide which of several values is meant."""
+        return {kind for kind, pattern in QUALIFIERS.items() if pattern.search(self.core)}
+
+    @property
+    def without_first_capital(self) -> str:
+        """So that a sentence's first word is not taken for a name."""
+        return re.sub(
+            r"(?:^|(?<=[.?!] ))[A-Z](?=[a-z]+\b(?!['’]s| [A-Z]))", lambda letter: letter[0].lower(), self.text
+        )
+
     @cached_property
     def focus(self) -> str:
         """The words that name what is asked for: "patents" in "How many patents does it hold?"."""
@@ -88,10 +128,14 @@ class Question:
         return " ".join(word for word in found[1].split() if word.lower() not in _VAGUE) if found else ""
 
     def statement(self, answer: str) -> str:
-        """The question with an answer in place of its asking word: rough, but entailment models can read it."""
-        text, count = _ASKING_PHRASE.subn(lambda _: answer, self.core, count=1)
-        text = re.sub(r"\b(?:does|do|did) ", "", text.rstrip("?. ,"), count=1)
-        return f"{text}." if count else f"{text} is {answer}."
+        """The question and an answer as one sentence: rough grammar, but entailment models can read it."""
+        text = self.core.rstrip("?. ,")
+        for pattern, form in _STATEMENTS:
+            if found := re.fullmatch(pattern, text, re.IGNORECASE):
+                parts = found.groupdict("")
+                thing = "" if parts.get("thing", "").strip() in answer else parts.get("thing")
+                return form.format_map(parts | {"answer": answer, "thing": thing}).replace(" .", ".")
+        return f"The {text} is {answer}."
 
     @property
     def assertion(self) -> str:

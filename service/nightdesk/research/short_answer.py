@@ -8,8 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from nightdesk.research.candidates import Candidate, find_candidates
-from nightdesk.research.claims import Answer, Quote, quotes_of
+from nightdesk.research.claims import Answer
 from nightdesk.research.question import Question
+from nightdesk.research.second_look import Finalist, second_look
+from nightdesk.research.support import supporting_quotes
 from nightdesk.research.weights import CHOICE_WEIGHTS, CONFIDENCE_WEIGHTS
 from nightdesk_memory.encoders.network import in_parallel
 from nightdesk_memory.encoders.scorers import softmax
@@ -19,30 +21,6 @@ from nightdesk_memory.text import terms, words
 
 FINALISTS = 3
 SUPERSEDES = 0.5  # the confidence at which a newer source overrules an older one
-
-
-class Finalist(NamedTuple):
-    candidate: Candidate
-    share: float  # of the vote, with all candidates that say the same
-    quotes: list[Quote]  # the answer's sentence, after those that lead to it
-
-
-class Evidence(NamedTuple):
-    """A second look at one finalist, with only its own sources in view."""
-
-    bias: float
-    share: float
-    stated: float  # the text reader's log-odds of this answer against "unanswerable"
-    span_margin: float
-    entailed: float
-    contradicted: float
-    passages_cover: float  # share of the question's words, counting those that no source has
-    quotes_cover: float
-    focus_missing: float
-    relevance: float
-    wrong_type: float
-    off_subject: float
-    is_identifier: float
 
 
 def short_answer(question: Question, hits: Sequence[Passage], search: Search) -> Answer | None:
@@ -64,9 +42,11 @@ def short_answer(question: Question, hits: Sequence[Passage], search: Search) ->
 
 
 def _most_likely(question: Question, chosen: Sequence[Finalist], search: Search) -> Answer | None:
+    looks = in_parallel(lambda finalist: second_look(question, finalist, search), chosen)
     answers = [
         Answer(finalist.candidate.text, _sigmoid(_weighed(evidence, CONFIDENCE_WEIGHTS)), finalist.quotes)
-        for finalist, evidence in zip(chosen, second_look(question, chosen, search), strict=True)
+        for finalist, evidence in zip(chosen, looks, strict=True)
+        if not evidence.is_ruled_out
     ]
     return max(answers, key=lambda answer: answer.confidence, default=None)
 
@@ -106,65 +86,8 @@ def _is_same(words: set[str], other_words: set[str], candidate: Candidate, other
     return words == other_words or (is_part and abs(len(words) - len(other_words)) <= 2)
 
 
-def supporting_quotes(quote: Quote, hits: Sequence[Passage], search: Search) -> list[Quote]:
-    """The sentences that tie the question to a quote: from its own passage, and from hits that lead to it."""
-    linked = [hit for hit in hits[:3] if hit != quote.passage and search.link(quote.passage, hit) > 0.3]
-    others = [other for passage in [*linked, quote.passage] for other in quotes_of(passage) if other != quote]
-    chosen = [quote]
-    for _ in range(2):
-        text = " ".join(q.in_context for q in chosen)
-        gains = {other: search.coverage(f"{text} {other.in_context}") - search.coverage(text) for other in others}
-        if max(gains.values(), default=0) > 0.08:
-            chosen.append(max(gains, key=gains.__getitem__))
-    for passage in {q.passage for q in chosen} - {quote.passage}:  # the sentence that names the next passage's subject
-        shared = {other: len(set(terms(other.text)) & _subject_terms(quote, search)) for other in quotes_of(passage)}
-        if (naming := max(shared, key=shared.__getitem__)) not in chosen and shared[naming]:
-            chosen.append(naming)
-    return sorted(chosen, key=lambda q: (q.passage == quote.passage, q.passage.id, q.start))
-
-
-def _subject_terms(quote: Quote, search: Search) -> set[str]:
-    subject = [quote.passage.context, *search.new_names(quote.passage)]
-    return set(terms(" ".join(subject))) - search.wanted.keys()
-
-
-def second_look(question: Question, chosen: Sequence[Finalist], search: Search) -> list[Evidence]:
-    encoders = search.corpus.encoders
-    texts = ["\n".join(dict.fromkeys(q.passage.in_context for q in finalist.quotes)) for finalist in chosen]
-    premises = [" ".join(quote.in_context for quote in finalist.quotes) for finalist in chosen]
-    statements = [question.statement(finalist.candidate.text) for finalist in chosen]
-    judged = encoders.entailer.judge(list(zip(premises, statements, strict=True)))
-
-    def stated(place: int) -> float:
-        prompt = f'{texts[place]}\n\n{search.question} (If the question is unanswerable, say "unanswerable")'
-        answer, refusal = encoders.text_reader.read(prompt).likelihoods([chosen[place].candidate.text, "unanswerable"])
-        return max(-8, min(answer - refusal, 8))
-
-    return [
-        Evidence(
-            bias=1,
-            share=math.log(share + 0.01),
-            stated=odds,
-            span_margin=max(signals.span_answerable, signals.span_answerable_together) + signals.span_alone / 2,
-            entailed=math.log(judgement.entailment + 0.01),
-            contradicted=judgement.contradiction,
-            passages_cover=search.coverage(text, count_unknown=True),
-            quotes_cover=search.coverage(premise, count_unknown=True),
-            focus_missing=bool(question.focus) and set(terms(question.focus)).isdisjoint(terms(text)),
-            relevance=max(search.relevance(quote.passage) for quote in quotes),
-            wrong_type=signals.wrong_type,
-            off_subject=signals.off_subject,
-            is_identifier=signals.is_identifier,
-        )
-        for (candidate, share, quotes), text, premise, judgement, odds in zip(
-            chosen, texts, premises, judged, in_parallel(stated, range(len(chosen))), strict=True
-        )
-        for signals in [candidate.signals]
-    ]
-
-
 def _weighed(signals: NamedTuple, weights: dict[str, float]) -> float:
-    return sum(weights[name] * float(value) for name, value in signals._asdict().items())
+    return sum(weights[name] * float(value) for name, value in signals._asdict().items() if name in weights)
 
 
 def _sigmoid(logit: float) -> float:

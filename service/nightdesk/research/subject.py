@@ -4,6 +4,8 @@ import difflib
 import re
 
 from nightdesk.research.candidates import IDENTIFIER
+from nightdesk.research.question import Question
+from nightdesk.research.values import MONTH
 from nightdesk_memory.search import Search
 from nightdesk_memory.text import names, terms
 
@@ -16,8 +18,10 @@ def unknown_names(text: str, search: Search) -> list[str]:
     identifiers = [word for word in IDENTIFIER.findall(text) if not _ACRONYM.fullmatch(word.removesuffix("s"))]
     unknown = [word for word in identifiers if not all(map(is_known, terms(word)))]
     nearby = {term for passage in search.most_relevant(5) for term in terms(passage.in_context)}
-    for name in names(re.sub(r"(^|[.?!] )[A-Z][a-z]+(?![\w'’]| [A-Z])", r"\1", text)):
+    for name in names(Question(text).without_first_capital):
         is_misspelt = any(difflib.get_close_matches(term, nearby, 1, 0.8) for term in terms(name))
+        if re.fullmatch(f"(?i){MONTH}|[a-z]+day", name):  # sources write dates in other ways
+            continue
         if terms(name) and not any(map(is_known, terms(name))) and not is_misspelt and not _ACRONYM.match(name):
             unknown.append(name)
     return list(dict.fromkeys(unknown))

@@ -1,9 +1,11 @@
 """A run as Markdown. Code numbers the citations and writes the links; a source's text stays text."""
 
 import re
+from datetime import date, timedelta
 from urllib.parse import quote
 
 from nightdesk.research.claims import Citation, Claim
+from nightdesk.research.report import topics_of
 from nightdesk.runs.records import Progress, RunRequest
 
 _MARKUP = re.compile(r"[\\`*\[\]<~]|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;)|^[#>+=|-]")
@@ -20,11 +22,13 @@ def render(request: RunRequest, progress: Progress) -> str:
     def with_marks(claim: Claim) -> str:
         cited.extend(citation for citation in claim.citations if citation not in cited)
         marks = "".join(f"[{cited.index(citation) + 1}]" for citation in claim.citations)
-        return f"{escape(claim.text)} {marks}" + ("" if claim.verdict == "supported" else f" *({claim.verdict})*")
+        dates = [citation.published for citation in claim.citations if citation.published]
+        is_old = bool(dates) and date.today() - max(dates) > timedelta(days=365)
+        return f"{escape(claim.text)} {marks}" + (f" (as of {max(dates):%B %Y})" if is_old else "")
 
     parts = [f"**{escape(progress.error)}**"] if progress.error else []
     if request.kind == "report":
-        parts.insert(0, f"# {escape(request.input.splitlines()[0].split('. ')[0][:200])}")
+        parts.insert(0, f"# Report: {escape(topics_of(request.input)[0].subject)}")
     for section in progress.sections:
         parts += [f"## {escape(section.heading)}"] if section.heading else []
         parts += [f"**{escape(section.answer)}**"] if section.answer else []

@@ -44,7 +44,7 @@ def fragment_blocks(markup: str) -> list[Block]:
 
 def _parse(markup: str) -> HtmlElement:
     parser = lxml.html.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True)
-    return lxml.html.document_fromstring(markup.encode(errors="replace") + b"<p></p>", parser)
+    return lxml.html.document_fromstring(b"<meta>" + markup.encode(errors="replace"), parser)
 
 
 def _published(page: HtmlElement) -> date | None:

@@ -9,7 +9,7 @@ from nightdesk_memory.layout import Block, Paragraph
 from nightdesk_memory.text import word_set, words
 
 _NEVER_SHOWN = word_set(
-    "head script style noscript template svg iframe object canvas button select textarea dialog s del"
+    "title script style noscript template svg iframe object canvas button select textarea dialog s del"
 )
 _HIDING_STYLE = re.compile(
     r"display\s*:\s*none|visibility\s*:\s*hidden|(?<![\w-])(?:font-size|opacity)\s*:\s*0(?![.\d]*[1-9])"

@@ -1,0 +1,45 @@
+"""Questions that need a count, a sum, a maximum or a filter: code computes them from a plan, and cites the rows."""
+
+from dataclasses import replace
+
+from nightdesk.research.claims import Claim, Quote, Section
+from nightdesk.research.question import Question
+from nightdesk.research.tables.columns import AmbiguousValue, Sheet
+from nightdesk.research.tables.compute import compute
+from nightdesk.research.tables.plan import make_plan
+from nightdesk.research.tools import Tools
+from nightdesk.trail import Trail
+from nightdesk_memory.passage import Passage
+from nightdesk_memory.search import Search
+
+MOST_CITED_ROWS = 50
+
+
+def answer_from_table(question: Question, search: Search, tools: Tools, trail: Trail) -> Section | None:
+    """None if the best match is not a table row, or the question needs no computing."""
+    (row,) = search.most_relevant(1)
+    tables = tools.library.tables(row.version_id) if row.kind == "row" else []
+    stored = next((table for table in tables if table["spans"][0][0] <= row.start < table["spans"][-1][1]), None)
+    if stored is None:
+        return None
+    sheet = Sheet(stored, row.context or row.source)
+    text = tools.library.text(row.document, row.version) or ""
+    is_whole_document = stored["spans"][-1][1] - stored["spans"][0][0] > 0.9 * len(text) - 200
+    try:
+        plan = make_plan(question, sheet, is_whole_document, tools, trail)
+        result = compute(plan, sheet) if plan else None
+    except AmbiguousValue as error:
+        return Section(gap=str(error))
+    if plan is None or result is None:
+        return None
+    cited = [
+        _row_quote(row, text, stored["spans"][number], number).citation() for number in result.rows[:MOST_CITED_ROWS]
+    ]
+    which = f"the first {len(cited)} of {len(result.rows):,} rows are cited" if len(result.rows) > len(cited) else ""
+    statement = f"{plan.describe()}: {result.text}" + (f" ({which})." if which else ".")
+    return Section(answer=result.text, claims=[Claim(text=statement, verdict="supported", citations=cited)])
+
+
+def _row_quote(sibling: Passage, text: str, span: list[int], number: int) -> Quote:
+    locator = f"{sibling.locator.rpartition('row ')[0]}row {number + 1}"
+    return Quote(replace(sibling, start=span[0], text=text[span[0] : span[1]], locator=locator), 0, span[1] - span[0])

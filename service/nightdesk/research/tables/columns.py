@@ -1,0 +1,109 @@
+"""A table's cells as values. How numbers and dates are written is decided for a whole column at once."""
+
+import re
+from decimal import Decimal
+from functools import cached_property
+
+from nightdesk.research.values import MONTH, first_date, numbers
+from nightdesk_memory.layout import StoredTable
+from nightdesk_memory.text import terms
+
+_SUMMARY_ROW = re.compile(r"(?i)(?:grand |sub-?)?totals?\b.{0,20}|sum:?|summe|gesamt")
+_SLASHED_DATE = re.compile(r"(\d\d?)[./-](\d\d?)[./-](\d{4})\b")
+_CLOCK = re.compile(r"\+?\d+(?::\d\d)+(?:\.\d+)?")
+_LEADS_WITH_NUMBER = re.compile(r"[^\w\s]{0,3}\s?(?:[A-Z]{3} )?[-−]?\d")
+
+
+class AmbiguousValue(Exception):
+    pass
+
+
+def day_number(parts: tuple[int, ...]) -> Decimal:
+    """A date as YYYY.MMDD, which orders rightly and compares with a bare year."""
+    year, month, day = (*parts, 0, 0)[:3]
+    return year + Decimal(month) / 100 + Decimal(day) / 10_000
+
+
+class Column:
+    def __init__(self, name: str, cells: list[str]) -> None:
+        self.name, self.cells, self.terms = name, cells, set(terms(name))
+        self._filled = [cell for cell in cells if any(character.isalnum() for character in cell)]
+
+    def _mostly(self, pattern: str | re.Pattern[str]) -> bool:
+        sample = self._filled[:500]
+        return sum(bool(re.match(pattern, cell)) for cell in sample) > 0.6 * len(sample)
+
+    @cached_property
+    def is_date(self) -> bool:
+        is_named = bool(self.terms & {"year", "date", "season"})
+        spelt = rf"(?i)\d{{4}}-\d\d-\d\d|{_SLASHED_DATE.pattern}|(?:\d\d? )?{MONTH}.*\d{{4}}"
+        return self._mostly(spelt) or (is_named and self._mostly(r".*\b(?:1\d|20)\d\d\b"))
+
+    @cached_property
+    def is_numeric(self) -> bool:
+        return not self.is_date and self._mostly(_LEADS_WITH_NUMBER)
+
+    @property
+    def is_rank(self) -> bool:
+        return bool(self.terms & {"rank", "place", "posit", "pos", "seed"}) and self.is_numeric
+
+    def counts(self, asked: list[str]) -> bool:
+        """Whether "how many ..." means this column's sum. "Goals" is summed; "Route" numbers the routes."""
+        name = re.sub(r"\s*\(.*", "", self.name)
+        return set(terms(name)[-1:]) <= set(asked) and (name.lower().endswith("s") or not self.is_key)
+
+    @cached_property
+    def is_key(self) -> bool:
+        return len(set(self._filled)) == len(self.cells)
+
+    @cached_property
+    def values(self) -> list[Decimal | None]:
+        if self.is_date:
+            return [self._date(cell) for cell in self.cells]
+        return [self._number(cell) if _LEADS_WITH_NUMBER.match(cell) else None for cell in self.cells]
+
+    @cached_property
+    def _has_decimal_comma(self) -> bool:
+        if any(re.search(r"\d,(?:\d\d?|\d{4,})(?![\d,])|\d\.\d{3}[.,]\d", cell) for cell in self._filled):
+            return True
+        dotted = [cell for cell in self._filled if re.search(r"\d\.\d", cell)]
+        if dotted and all(re.match(r"\D*[1-9]\d{0,2}\.\d{3}(?!\d)", cell) for cell in dotted):
+            raise AmbiguousValue(
+                f"The numbers in the column {self.name} could have a decimal point or a thousands separator. "
+                "Save them without separators or with another number of decimals."
+            )
+        return False
+
+    def _number(self, cell: str) -> Decimal | None:
+        if clock := _CLOCK.match(cell):
+            return sum((Decimal(part) * 60**place for place, part in enumerate(clock[0].split(":")[::-1])), Decimal())
+        cell = re.sub(r"(?<=\d)[ '’](?=\d{3}\b)", "", cell)
+        if self._has_decimal_comma:
+            cell = cell.replace(".", "").replace(",", ".")
+        digits = re.search(r"\d.*", cell)
+        found = numbers(digits[0]) if digits else []
+        is_negative = re.match(r"[^\w]*[-−]|\(\D*[\d.,]+\)$", cell)
+        return None if not found else -found[0] if is_negative else found[0]
+
+    @cached_property
+    def _is_day_first(self) -> bool:
+        parts = [(int(m[1]), int(m[2])) for cell in self._filled if (m := _SLASHED_DATE.match(cell))]
+        if all(max(pair) <= 12 for pair in parts):
+            raise AmbiguousValue(f"The dates in the column {self.name} could be day or month first. Write YYYY-MM-DD.")
+        return any(first > 12 for first, _ in parts)
+
+    def _date(self, cell: str) -> Decimal | None:
+        if slashed := _SLASHED_DATE.match(cell):
+            first, second, year = map(int, slashed.groups())
+            return day_number((year, second, first) if self._is_day_first else (year, first, second))
+        parts = first_date(cell)
+        return day_number(parts) if parts else None
+
+
+class Sheet:
+    def __init__(self, stored: StoredTable, title: str) -> None:
+        self.title = title
+        names = [name or f"column {place}" for place, name in enumerate(stored["columns"], 1)]
+        self.columns = [Column(name, [row[place] for row in stored["rows"]]) for place, name in enumerate(names)]
+        # A row of totals would be counted twice.
+        self.rows = [n for n, row in enumerate(stored["rows"]) if not any(map(_SUMMARY_ROW.fullmatch, row[:2]))]

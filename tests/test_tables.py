@@ -1,0 +1,84 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from nightdesk.research.tables.columns import Column
+
+ORDERS = """Orders 2026
+Customer;Region;Date;Amount;Pallets
+Alder;North;03.01.2026;1.200,50;4
+Birch;South;15.02.2026;800,00;2
+Cedar;North;20.03.2026;2.000,00;7
+Damson;South;28.01.2026;99,50;1
+Elm;North;02.02.2026;400,00;3
+Total;;;4.500,00;17
+"""
+
+
+def test_counts_sums_extremes_and_filters_are_computed_and_cite_their_rows(api):
+    api.add({"orders.csv": ORDERS})
+    for question, answer, rows in [
+        ("How many orders are from the North region?", "3", [1, 3, 5]),
+        ("What is the total amount?", "4500", [1, 2, 3, 4, 5]),
+        ("What is the average amount in the South?", "449.75", [2, 4]),
+        ("How many pallets went to the North?", "14", [1, 3, 5]),
+        ("Which customer has the highest amount?", "Cedar", [3]),
+        ("Which customer has the latest date in the South?", "Birch", [2]),
+        ("Which customers have more than 3 pallets?", "Alder, Cedar", [1, 3]),
+        ("How many orders were placed before February 2026?", "2", [1, 4]),
+        ("How many orders are not from the North?", "2", [2, 4]),
+    ]:
+        run = api.run(question)
+        assert run["answer"] == answer, question
+        assert [int(cited["locator"].split()[-1]) for cited in run["claims"][0]["citations"]] == rows
+
+
+def test_an_html_table_is_computed_too(api):
+    rows = "".join(f"<tr><td>{name}<td>{seats}" for name, seats in [("Aft", 40), ("Bow", 25), ("Mid", 70)])
+    api.add({"rooms.html": f"<h1>Rooms</h1><p>{'Book early. ' * 60}</p><table><tr><th>Room<th>Seats{rows}</table>"})
+    assert api.run("Which room has the most seats?")["answer"] == "Mid"
+
+
+def test_what_a_table_does_not_hold_is_not_counted(api):
+    api.add({"orders.csv": ORDERS})
+    for question in ("How many lorries does Alder own?", "How many orders were cancelled or returned damaged?"):
+        assert api.run(question)["outcome"] == "not_found", question
+
+
+@pytest.mark.parametrize(
+    ("table", "question", "cause"),
+    [
+        ("Item,Amount\nNut,1.200\nBolt,950\n", "What is the total amount?", "thousands separator"),
+        ("Item,Date\nNut,01/02/2026\nBolt,02/01/2026\n", "Which item has the latest date?", "day or month"),
+    ],
+)
+def test_ambiguous_values_are_named_instead_of_guessed(api, table, question, cause):
+    api.add({"items.csv": table})
+    run = api.run(question)
+    assert run["answer"] is None and cause in run["text"]
+
+
+def test_a_large_model_fills_the_plan_from_the_real_columns(start, ollama):
+    ollama.make_large()
+    ollama.script = lambda prompt: {"operation": "highest", "column": "Customer", "by": "Pallets"}
+    api = start()
+    api.add({"orders.csv": ORDERS})
+    assert api.run("Which customer had the biggest shipment?")["answer"] == "Cedar"
+    assert set(ollama.chats[0]["format"]["properties"]["column"]["enum"]) == {
+        "Customer",
+        "Region",
+        "Date",
+        "Amount",
+        "Pallets",
+    }
+
+
+@given(st.lists(st.decimals(-(10**9), 10**9, places=2), min_size=1, max_size=5))
+def test_a_column_of_amounts_reads_the_same_in_any_style(amounts):
+    english = [f"{amount:,}" for amount in amounts]
+    for cells in (
+        english,
+        [f"${c}" for c in english],
+        [c.translate(str.maketrans(",.", ".,")) + " €" for c in english],
+    ):
+        assert Column("Amount", cells).values == amounts
