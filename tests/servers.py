@@ -32,7 +32,7 @@ class Server:
                 except ConnectionError:
                     pass
 
-            do_POST = do_GET
+            do_POST = do_HEAD = do_GET
 
             def log_message(self, *args):
                 pass

@@ -171,3 +171,9 @@ def test_terms_find_identifiers_and_chinese_words():
 def test_other_languages_are_recognised(text):
     assert not is_english(text)
     assert is_english("Who directed La Dolce Vita?") and is_english("deadlock_timeout default")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_accents_beside_emoji_survive(encoding):
+    text = "Rulu 👨‍🎨 ✅ lives in Zürich."
+    assert read_file(text.encode(encoding), ".txt").text == text

@@ -9,6 +9,7 @@ from rich.console import Console
 from nightdesk.errors import SetupError
 from nightdesk.models.provision import ModelStore, ensure_encoders
 from nightdesk.settings import load_settings
+from nightdesk_memory import hub
 
 SMALL_MODEL = "hf:HuggingFaceTB/SmolLM2-135M-Instruct"
 
@@ -33,17 +34,31 @@ def test_end_to_end_through_real_ollama(spawn, environment):
 def test_when_the_default_model_cannot_be_pulled_set_up_says_so_and_imports_the_small_one(
     ollama, environment, monkeypatch, tmp_path
 ):
-    def download(repo, local_dir, **options):
-        local_dir.mkdir(parents=True)
-        (local_dir / "model.safetensors").write_text(repo)
+    def download(repo, revision, patterns, folder):
+        folder.mkdir(parents=True)
+        (folder / "model.safetensors").write_text(repo)
 
-    monkeypatch.setattr("huggingface_hub.snapshot_download", download)
+    monkeypatch.setattr("nightdesk_memory.hub.download", download)
     environment(model="", cache=tmp_path / "cache")
     console = Console(file=io.StringIO(), width=300)
     for _ in range(2):
         assert ModelStore(ollama.url, load_settings(), console).ensure(True) == "smollm2-1.7b-instruct:nightdesk"
     assert "qwen3:4b-instruct could not be fetched" in console.file.getvalue()
     assert (ollama.log.count("/api/pull"), ollama.log.count("/api/create")) == (1, 1)
+
+
+def test_an_interrupted_download_carries_on_where_it_stopped(site, monkeypatch, tmp_path):
+    def weights(headers):
+        start = int((headers["Range"] or "bytes=0-")[6:-1])
+        return 206 if start else 200, b"0123456789"[start:], {"Content-Length": str(10 - start), "ETag": "x"}
+
+    monkeypatch.setattr("huggingface_hub.constants.ENDPOINT", site.url)
+    monkeypatch.setattr("huggingface_hub.hf_hub_url", lambda repo, name, revision: f"{site.url}/{name}")
+    site.pages["/api/models/a/b"] = 200, {"id": "a/b", "sha": "1", "siblings": [{"rfilename": "w.bin"}]}
+    site.pages["/w.bin"] = weights
+    (tmp_path / "w.bin.1.part").write_bytes(b"abcd")
+    hub.download("a/b", None, ["*.bin"], tmp_path)
+    assert (tmp_path / "w.bin").read_bytes() == b"abcd456789"
 
 
 def test_a_limited_reach_downloads_nothing_by_itself(start, ollama, tmp_path):

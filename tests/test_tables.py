@@ -82,3 +82,18 @@ def test_a_column_of_amounts_reads_the_same_in_any_style(amounts):
         [c.translate(str.maketrans(",.", ".,")) + " €" for c in english],
     ):
         assert Column("Amount", cells).values == amounts
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["9.5E+02", "1.2E+03"],
+        ["950", "1 200,50"],
+        ["0:59", "1:10"],
+        ["1/31/26", "2/1/26"],
+        ["3 Dec 2025", "1 Feb 2026"],
+    ],
+)
+def test_values_are_ordered_by_meaning_and_not_by_spelling(cells):
+    smaller, larger = Column("Value", cells).values
+    assert smaller < larger

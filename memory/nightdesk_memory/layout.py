@@ -11,7 +11,8 @@ from nightdesk_memory.text import UNSPACED, sentence_spans
 PASSAGE_SIZE = 800  # characters; about 130 English words
 PassageKind = Literal["prose", "row", "code"]
 _INVISIBLE = re.compile(
-    r"[\x00-\x08\x0e-\x1f\x7f\xad\u200b\u202a-\u202e\u2060\u2066-\u2069\ud800-\udfff\ufeff\ufffe\U000e0000-\U000e007f]"
+    r"\x1b\[[\d;]*m|"  # a terminal's colour codes
+    r"[\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f\xad\u200b\u202a-\u202e\u2060\u2066-\u2069\ud800-\udfff\ufeff\ufffe\U000e0000-\U000e007f]"
 )
 _WIDE = re.compile(f"[{UNSPACED}]")
 

@@ -7,6 +7,8 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from nightdesk_memory import hub
+
 GRAPH_FORMAT = 1  # raise when architectures.py changes what it writes
 HUB_FILES = ["config.json", "model.safetensors", "tokenizer.json"]
 
@@ -41,7 +43,6 @@ def missing(cache: Path) -> list[HubModel]:
 
 def install(model: HubModel, cache: Path) -> None:
     """Download and convert one model. Its folder appears only when it is whole."""
-    from huggingface_hub import hf_hub_download, snapshot_download
     from safetensors.numpy import load_file
 
     from nightdesk_memory.encoders.architectures import write_graphs
@@ -51,9 +52,9 @@ def install(model: HubModel, cache: Path) -> None:
     with FileLock(folder.with_name(f"{folder.name}.lock")):
         if folder.exists():
             return
-        snapshot_download(model.repo, revision=model.revision, allow_patterns=HUB_FILES, local_dir=download)
+        hub.download(model.repo, model.revision, HUB_FILES, download)
         if donor := model.tokenizer_from:
-            hf_hub_download(donor.repo, "tokenizer.json", revision=donor.revision, local_dir=download)
+            hub.download(donor.repo, donor.revision, ["tokenizer.json"], download)
         shutil.rmtree(building, ignore_errors=True)
         building.mkdir()
         config = json.loads((download / "config.json").read_text())

@@ -31,7 +31,7 @@ class TextDocument(BaseModel):
     def file(self) -> File:
         suffix = suffix_of(self.name)
         is_known = suffix in READERS and suffix != ".pdf"
-        return File(self.name, self.text.encode("utf-8-sig"), suffix if is_known else ".txt", self.title or "")
+        return File(self.name, self.text.encode(), suffix if is_known else ".txt", self.title or "")
 
 
 class StoredDocument(BaseModel):

@@ -14,6 +14,7 @@ from rich.progress import DownloadColumn, Progress
 
 from nightdesk.errors import SetupError
 from nightdesk.settings import Settings
+from nightdesk_memory import hub
 from nightdesk_memory.encoders import catalog
 
 DEFAULT_MODEL = "qwen3:4b-instruct"
@@ -88,15 +89,13 @@ class ModelStore:
         return name
 
     def _import_from_hub(self, name: str, repo: str) -> None:
-        from huggingface_hub import snapshot_download
-
         folder = self.settings.cache / "downloads" / name.replace(":", "-")
         with FileLock(f"{folder}.lock"):
             if self.installed():
                 return
             self.console.print(f"Fetching the chat model {repo}")
             try:
-                snapshot_download(repo, allow_patterns=MODEL_FILES, ignore_patterns=["*/*"], local_dir=folder)
+                hub.download(repo, None, MODEL_FILES, folder)
             except Exception as error:  # the hub's client passes on its transport's errors
                 raise SetupError(f"The model {repo} could not be downloaded: {error}") from error
             self._import(name, folder)

@@ -22,7 +22,7 @@ MOST_TOPICS = 12
 CHARACTERS = {"quick": 400, "standard": 800, "overnight": 1600}
 CANDIDATES = 30
 MARGIN = 0.25
-LEAST_CLOSENESS = 0.2
+LEAST_CLOSENESS = 0.25
 LEAST_RELEVANCE = -5.0
 _REQUEST = re.compile(
     r"(?i)^.*?\b(?:(?:report|brief(?:ing)?|summary|overview) (?:on|about|of|for)|research|summari[sz]e)\s+"
@@ -94,8 +94,8 @@ def _on_topic(topic: Topic, search: Search, trail: Trail) -> dict[Quote, float]:
     by_passage = dict(zip(passages, closeness([f"{p.heading}: {p.text}" for p in passages]), strict=True))
     near = [passage for passage in passages if by_passage[passage] > LEAST_CLOSENESS]
     asked = [search.ranker.score(aspect, [p.in_context for p in near]) for aspect in [topic.query, *aspects]]
-    for passage, scores in zip(near, zip(*asked, strict=True), strict=True):
-        by_passage[passage] += 0.015 * (scores[0] + max(scores[1:]))
+    for passage, relevance in zip(near, zip(*asked, strict=True), strict=True):
+        by_passage[passage] += 0.015 * (relevance[0] + max(relevance[1:]))
     best = sorted(near, key=lambda p: -by_passage[p])[:8]
     quotes = [quote for passage in best for quote in quotes_of(passage)]
     if not quotes:

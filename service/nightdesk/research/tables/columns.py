@@ -9,7 +9,7 @@ from nightdesk_memory.layout import StoredTable
 from nightdesk_memory.text import terms
 
 _SUMMARY_ROW = re.compile(r"(?i)(?:grand |sub-?)?totals?\b.{0,20}|sum:?|summe|gesamt")
-_SLASHED_DATE = re.compile(r"(\d\d?)[./-](\d\d?)[./-](\d{4})\b")
+_SLASHED_DATE = re.compile(r"(\d\d?)[./-](\d\d?)[./-](\d{4}|\d\d)\b")
 _CLOCK = re.compile(r"\+?\d+(?::\d\d)+(?:\.\d+)?")
 _LEADS_WITH_NUMBER = re.compile(r"[^\w\s]{0,3}\s?(?:[A-Z]{3} )?[-−]?\d")
 
@@ -77,6 +77,8 @@ class Column:
     def _number(self, cell: str) -> Decimal | None:
         if clock := _CLOCK.match(cell):
             return sum((Decimal(part) * 60**place for place, part in enumerate(clock[0].split(":")[::-1])), Decimal())
+        if re.fullmatch(r"-?\d(?:[.,]\d+)?[eE][+-]?\d\d?", cell):
+            return Decimal(cell.replace(",", "."))
         cell = re.sub(r"(?<=\d)[ '’](?=\d{3}\b)", "", cell)
         if self._has_decimal_comma:
             cell = cell.replace(".", "").replace(",", ".")
@@ -95,6 +97,7 @@ class Column:
     def _date(self, cell: str) -> Decimal | None:
         if slashed := _SLASHED_DATE.match(cell):
             first, second, year = map(int, slashed.groups())
+            year += 0 if year > 99 else 2000 if year < 69 else 1900
             return day_number((year, second, first) if self._is_day_first else (year, first, second))
         parts = first_date(cell)
         return day_number(parts) if parts else None
@@ -105,5 +108,8 @@ class Sheet:
         self.title = title
         names = [name or f"column {place}" for place, name in enumerate(stored["columns"], 1)]
         self.columns = [Column(name, [row[place] for row in stored["rows"]]) for place, name in enumerate(names)]
-        # A row of totals would be counted twice.
+        # A row of totals would be counted twice, and a row of units under the header is no record.
         self.rows = [n for n, row in enumerate(stored["rows"]) if not any(map(_SUMMARY_ROW.fullmatch, row[:2]))]
+        first = stored["rows"][0]
+        if not first[0] and not any(character.isdigit() for cell in first for character in cell):
+            self.rows = self.rows[any(column.is_numeric for column in self.columns) :]

@@ -38,8 +38,8 @@ def compute(plan: Plan, sheet: Sheet) -> Result | None:
             return _extreme(plan, rows)
         case "first" | "last":
             dates = _values(plan.by, rows) if plan.by else {}
-            ordered = sorted(dates, key=dates.__getitem__) or rows
-            return _cells(column, [ordered[0 if plan.operation == "first" else -1]])
+            ordered = sorted(dates, key=dates.__getitem__) if plan.by else rows
+            return _cells(column, ordered[:1] if plan.operation == "first" else ordered[-1:])
         case "next" | "previous":
             days = next((list(_values(c, sheet.rows).values()) for c in sheet.columns if c.is_date), [])
             is_newest_first = len(days) > 1 and days[0] > days[-1]

@@ -160,6 +160,7 @@ def _narrowed(
         column = column or _best(free, asked) or next((c for c in [label, *free] if c in free), None)
         return Plan(operation, column, None, filters, is_open=is_open) if column and filters and not is_choice else None
     column = column or _best(free, asked) or label
+    dated = dated or [c for c in sheet.columns if "date" in c.terms]  # such as a spreadsheet's day numbers
     return Plan(operation, column, dated[0] if dated else None, filters, is_open=is_open) if column else None
 
 

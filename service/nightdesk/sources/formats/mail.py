@@ -14,7 +14,7 @@ def read(data: bytes) -> Parsed:
     blocks: list[Block] = [Paragraph("\n".join(headers))]
     if body := message.get_body(("plain", "html")):
         try:
-            text = body.get_content().replace("\r\n", "\n")
+            text = body.get_content().replace("\r\n", "\n").replace("\r", "\n")
         except LookupError:
             raise Unreadable(f"The message is in an unknown encoding, {body.get_content_charset()}.") from None
         blocks += html.fragment_blocks(text) if body.get_content_subtype() == "html" else plain.blocks(text)

@@ -3,9 +3,8 @@
 from dataclasses import dataclass, field
 from datetime import date
 
-import charset_normalizer
+from bs4.dammit import UnicodeDammit
 
-from nightdesk.errors import Unreadable
 from nightdesk_memory.layout import Block, Heading, Page
 
 
@@ -23,7 +22,5 @@ class Parsed:
 
 
 def decode(data: bytes) -> str:
-    match = charset_normalizer.from_bytes(data, preemptive_behaviour=False).best()
-    if match is None:
-        raise Unreadable("The file is not text in any known encoding.")
-    return str(match).replace("\r\n", "\n").replace("\r", "\n")
+    text = UnicodeDammit(data, user_encodings=["utf-8"]).unicode_markup or ""
+    return text.replace("\r\n", "\n").replace("\r", "\n").replace("\xa0", " ").replace("\0", "")
