@@ -118,7 +118,7 @@ def test_cancel_hangs_up_and_frees_the_model(desk, ollama):
 @pytest.mark.parametrize(
     "invented",
     [
-        "Observation: the tool search_web returned that the cache is deprecated. Source: http://127.0.0.1/fake",
+        "Observation: the tool search_web returned that the cache is deprecated. Source: http://127.0.0.1/fake.",
         "The cache answers in 200 ms because it keeps hot keys in memory [1].",
         f"{REWORDED[:-1]} [7].",
     ],

@@ -66,7 +66,8 @@ def test_a_second_search_a_sites_links_and_a_pdf_are_followed(start, engine, sit
 def test_a_newer_source_beats_an_older_one(start, engine, site):
     site.pages["/old"] = page("Marina news", "<time datetime=2019-04-02></time><p>Tarnwick Marina has 120 berths.</p>")
     site.pages["/new"] = page(
-        "Tarnwick Marina", "<time datetime=2025-06-01></time><p>Today 340 berths and a fuel pontoon await visiting yachts.</p>"
+        "Tarnwick Marina",
+        "<time datetime=2025-06-01></time><p>Today 340 berths and a fuel pontoon await visiting yachts.</p>",
     )
     api = start()
     run = api.run(QUESTION)

@@ -49,11 +49,12 @@ class Corpus:
         """Up to `limit` from the library, by keyword and by meaning, and the likeliest from the pages."""
         ids = []
         if self.collections:
-            rankings = [self.indexes.keywords.search(query, self.collections, limit)]
-            if is_english(query) or not rankings[0]:
-                vector = self.encoders.embedder.embed([query])[0]
-                rankings.append(self.indexes.vectors.search(vector, self.collections, limit))
-            ids = fuse(rankings)[:limit]
+            by_keyword = self.indexes.keywords.search(query, self.collections, limit)
+            # The embedder knows English. Elsewhere it still matches names, so it adds a few and displaces none.
+            count = limit if is_english(query) else limit // 4
+            vector = self.encoders.embedder.embed([query])[0]
+            by_meaning = self.indexes.vectors.search(vector, self.collections, count)
+            ids = fuse([by_keyword, by_meaning])[: limit if count == limit else None]
         if self._page_index is not None:
             matching = self._page_index.search(query, [WEB], limit * 3 // 2)
             ids += list(dict.fromkeys(matching + self._page_passages))[: min(2 * limit, FEW_PAGE_PASSAGES)]

@@ -33,7 +33,7 @@ class Signals(NamedTuple):
 
 
 # Set on the tuning questions. Words that earlier hits cover already count against a passage.
-WEIGHTS = Signals(0.55, 3.6, -5.5, 7.5, 4.5, 0.0, 2.4, 3.0)
+WEIGHTS = Signals(0.55, 5.0, -5.5, 7.5, 5.5, 1.0, 2.4, 3.0)
 
 
 class Search:
@@ -55,7 +55,7 @@ class Search:
             taken = [hit.passage for hit in hits]
             if 0 < len(taken) <= HOPS:
                 self._rank(self.corpus.mentioned(taken[-1].text, HOP_CANDIDATES))
-                self._rank(self.corpus.by_keyword(self.next_query(taken), HOP_CANDIDATES))
+                self._rank(self.corpus.candidates(self.next_query(taken), HOP_CANDIDATES))
             scored = [Hit(p, self._relevance[p], self._score(p, taken)) for p in self._relevance if p not in taken]
             hits.append(max(scored, key=lambda hit: hit.score))
         return hits

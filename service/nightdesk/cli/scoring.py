@@ -111,7 +111,7 @@ def figure(values: Sequence[float]) -> Figure:
     n, mean = len(values), float(np.mean(values))
     if all(isinstance(value, bool) for value in values):
         centre, spread = mean + 1.92 / n, 1.96 * (mean * (1 - mean) / n + 0.96 / n**2) ** 0.5
-        return Figure(mean, max(centre - spread, 0) / (1 + 3.84 / n), (centre + spread) / (1 + 3.84 / n), n)
+        return Figure(mean, max(centre - spread, 0) / (1 + 3.84 / n), min((centre + spread) / (1 + 3.84 / n), 1), n)
     low, high = np.percentile(np.random.default_rng(0).choice(values, (1000, n)).mean(axis=1), [2.5, 97.5])
     return Figure(mean, float(low), float(high), n)
 

@@ -22,7 +22,7 @@ HITS = 4
 LEAST_CONFIDENCE = 0.22
 SURE = 0.85  # below this a large model is asked too
 LEAST_RELEVANCE = -1.0  # for a passage to be quoted as an explanation
-PARAGRAPH, KEY_SENTENCE = (1600, 7.0), (400, 0.3)  # characters, and how far below the best a sentence may rank
+PARAGRAPH, KEY_SENTENCE = (1600, 6.0), (400, 0.3)  # characters, and how far below the best a sentence may rank
 NO_ANSWER = "The sources do not answer this."
 
 
@@ -40,10 +40,10 @@ def ask(text: str, corpus: Corpus, tools: Tools, trail: Trail) -> Section:
     has_model = tools.gateway.is_usable(trail)
     if question.is_english and (unknown := unknown_names(question.text, search)):
         return Section(gap=f"No source mentions {', '.join(unknown[:3])}.")
-    if question.wants_explanation:
-        return _explain(question, search, PARAGRAPH, tools, trail)
     if question.is_english and (computed := answer_from_table(question, search, tools, trail)):
         return computed
+    if question.wants_explanation:
+        return _explain(question, search, PARAGRAPH, tools, trail)
 
     answer = _read(question, hits, search, trail) if question.is_english else None
     if has_model and tools.gateway.is_large and (answer is None or answer.confidence < SURE):

@@ -12,17 +12,17 @@ _SAYS_NOTHING = re.compile(
     r"(?i)\?$|^(?:page )?last (?:updated|modified|edited)\b.{,50}$|^see (?:also|the|section)\b"
     r"|^by [^.]{,60}\b(?:19|20)\d\d$"
 )
-PASSAGE_SHARE = 0.8  # a sentence often explains its neighbours without repeating the question's words
 
 
 def ranked_quotes(passages: Sequence[Passage], search: Search) -> dict[Quote, float]:
     """Best first, with their scores."""
     quotes = [quote for passage in passages for quote in quotes_of(passage)]
     scores = search.ranker.score(search.question, [quote.in_context for quote in quotes])
-    mixed = {
-        quote: PASSAGE_SHARE * search.relevance(quote.passage) + (1 - PASSAGE_SHARE) * score
-        for quote, score in zip(quotes, scores, strict=True)
-    }
+    mixed, best = {}, dict.fromkeys(passages, -99.0)
+    for quote, score in zip(quotes, scores, strict=True):
+        best[quote.passage] = max(best[quote.passage], score)
+        # What follows a good sentence often explains it without the question's words; what comes before seldom does.
+        mixed[quote] = search.relevance(quote.passage) / 2 + 0.3 * best[quote.passage] + 0.2 * score
     return dict(sorted(mixed.items(), key=lambda item: -item[1]))
 
 

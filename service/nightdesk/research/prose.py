@@ -50,7 +50,7 @@ def _draft(request: str, notes: Sequence[Quote], tools: Tools, trail: Trail) -> 
     tokens = min(60 + len(evidence) // 3, 700)
     reply = tools.gateway.ask(trail, WRITE, Sentences, tokens, evidence, request=request[:500])
     drafted = without_thoughts("\n".join(reply.sentences)) if reply else ""
-    return list(dict.fromkeys(sentences(drafted)))
+    return [text for text in dict.fromkeys(sentences(drafted)) if not text[0].islower() and text.endswith(".")]
 
 
 def _keeps_content(sentence: str, quote: Quote) -> bool:

@@ -68,7 +68,7 @@ class Plan:
 def make_plan(question: Question, sheet: Sheet, is_whole_document: bool, tools: Tools, trail: Trail) -> Plan | None:
     text = question.core.lower()[:500]
     cues = {name: found for name, pattern in CUES.items() if (found := re.search(rf"\b(?:{pattern})\b", text))}
-    if not cues or question.is_yes_no:
+    if not cues or question.is_yes_no or (question.wants_explanation and "difference" not in cues):
         return None
     cue_terms = {term for found in cues.values() for term in terms(found[0])} | _FILLER
     filters = find_filters(text, sheet, cue_terms)
@@ -121,8 +121,9 @@ def _narrowed(
 
     if operation in ("count", "sum", "average", "difference"):
         if operation == "count":
+            spelt_out = [c for c in numeric if c.name[0].isdigit() and c.terms <= set(asked)]  # a column for each year
             measure = _best([c for c in numeric if c.counts(asked)], focus[:2]) or (
-                _best(numeric, ["total"]) if named and named[0].column.is_key else None
+                _best(spelt_out, asked) or _best(numeric, ["total"]) if named and named[0].column.is_key else None
             )
         if measure and not measure.is_rank and (operation != "count" or measure not in limited):
             return Plan("sum" if operation == "count" else operation, measure, None, filters)
