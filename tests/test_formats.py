@@ -107,6 +107,8 @@ def test_html_keeps_only_what_a_visitor_reads():
         (b"[" * 100_000, ".json", "nested"),
         (b'a,b\n1,"open\n2,3\n', ".csv", "line 2"),
         (b"<div id=app></div><script src=a.js></script>", ".html", "JavaScript"),
+        (b"a," * 2000, ".csv", "1000 columns"),
+        (b"<table><tr>" + b"<td colspan=99 rowspan=99>x" * 99 + b"<tr><td>y", ".html", "1000 columns"),
         (b"x", ".exe", "not supported"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -121,7 +123,7 @@ def test_readers_give_text_or_a_cause_for_any_bytes(data, choice):
     try:
         content = read_file(data, choice.draw(st.sampled_from([".txt", ".md", ".html", ".csv", ".json", ".eml"])))
     except Unreadable as error:
-        assert str(error)
+        assert error.__cause__ is None
     else:
         assert all(content.text[cut.start : cut.end].strip() for cut in content.cuts)
 

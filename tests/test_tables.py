@@ -26,6 +26,8 @@ def test_counts_sums_extremes_and_filters_are_computed_and_cite_their_rows(api):
         ("Which customer has the latest date in the South?", "Birch", [2]),
         ("Which customers have more than 3 pallets?", "Alder, Cedar", [1, 3]),
         ("How many orders were placed before February 2026?", "2", [1, 4]),
+        ("Which region has the lowest total amount?", "South", [2, 4]),
+        ("Which region has the highest average amount?", "North", [1, 3, 5]),
         ("How many orders are not from the North?", "2", [2, 4]),
     ]:
         run = api.run(question)
@@ -41,7 +43,12 @@ def test_an_html_table_is_computed_too(api):
 
 def test_what_a_table_does_not_hold_is_not_counted(api):
     api.add({"orders.csv": ORDERS})
-    for question in ("How many lorries does Alder own?", "How many orders were cancelled or returned damaged?"):
+    for question in (
+        "How many lorries does Alder own?",
+        "How many orders were cancelled?",
+        "How many orders from the North were cancelled?",
+        "how many orders are from the west?",
+    ):
         assert api.run(question)["outcome"] == "not_found", question
 
 

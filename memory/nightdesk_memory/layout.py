@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple, TypedDict
 from nightdesk_memory.text import UNSPACED, sentence_spans
 
 PASSAGE_SIZE = 800  # characters; about 130 English words
+LONGEST_TEXT = 300_000_000  # every row repeats its headers, so a small file can give much text
 PassageKind = Literal["prose", "row", "code"]
 _INVISIBLE = re.compile(
     r"\x1b\[[\d;]*m|"  # a terminal's colour codes
@@ -112,6 +113,8 @@ class _Writer:
         gap = gap if self.parts else ""
         self.parts += [gap, text]
         self.length += len(gap) + len(text)
+        if self.length > LONGEST_TEXT:
+            raise OverflowError(f"The file gives more than {LONGEST_TEXT:,} characters of text. Split it.")
         return self.length - len(text)
 
     def _heading(self, heading: Heading) -> None:

@@ -17,8 +17,7 @@ HOPS = 3
 
 class Hit(NamedTuple):
     passage: Passage
-    relevance: float  # the ranker's logit for the question
-    score: float  # what ordered it: relevance, and what it adds to the hits before it
+    score: float  # relevance, and what it adds to the hits before it; never above theirs
 
 
 class Signals(NamedTuple):
@@ -39,7 +38,8 @@ WEIGHTS = Signals(0.55, 5.0, -5.5, 7.5, 5.5, 1.0, 2.4, 3.0)
 class Search:
     def __init__(self, corpus: Corpus, question: str) -> None:
         self.corpus = corpus
-        self.question = respell(corpus, question[:LONGEST_QUERY])
+        is_asked_last = question.endswith("?")
+        self.question = respell(corpus, question[-LONGEST_QUERY:] if is_asked_last else question[:LONGEST_QUERY])
         self.ranker = corpus.encoders.ranker(is_english(self.question))
         self.wanted = {term: corpus.rarity(term) for term in terms(self.question) if corpus.frequency(term)}
         self._unknown = set(terms(self.question)) - self.wanted.keys()
@@ -56,8 +56,9 @@ class Search:
             if 0 < len(taken) <= HOPS:
                 self._rank(self.corpus.mentioned(taken[-1].text, HOP_CANDIDATES))
                 self._rank(self.corpus.candidates(self.next_query(taken), HOP_CANDIDATES))
-            scored = [Hit(p, self._relevance[p], self._score(p, taken)) for p in self._relevance if p not in taken]
-            hits.append(max(scored, key=lambda hit: hit.score))
+            scored = [Hit(p, self._score(p, taken)) for p in self._relevance if p not in taken]
+            best = max(scored, key=lambda hit: hit.score)
+            hits.append(best._replace(score=min([best.score, *(hit.score for hit in hits[-1:])])))
         return hits
 
     def most_relevant(self, limit: int) -> list[Passage]:

@@ -48,7 +48,7 @@ def ask(text: str, corpus: Corpus, tools: Tools, trail: Trail) -> Section:
     answer = _read(question, hits, search, trail) if question.is_english else None
     if has_model and tools.gateway.is_large and (answer is None or answer.confidence < SURE):
         answer = consult(question, answer, hits, search, tools, trail)
-    elif not question.is_english:
+    if answer is None and not question.is_english:
         return _explain(question, search, KEY_SENTENCE, tools, trail)
     if answer is None or answer.confidence < LEAST_CONFIDENCE:
         return _decline(search)

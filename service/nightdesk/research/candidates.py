@@ -135,10 +135,8 @@ def find_candidates(question: Question, hits: Sequence[Passage], search: Search)
     ]
     text_together, *text_alone = in_parallel(lambda job: job[0].text_scores(job[1]), jobs)
 
-    asked, subjects = (
-        set(terms(search.question)),
-        {t for name in names(question.without_first_capital) for t in terms(name)},
-    )
+    asked = set(terms(search.question))
+    subjects = set(terms(" ".join(names(question.without_first_capital))))
     on_subject = [p for p in passages if subjects.intersection(terms(p.in_context))]
     identifiers = {term for word in IDENTIFIER.findall(question.text) for term in terms(word)}
     best_relevance = max(map(search.relevance, passages))

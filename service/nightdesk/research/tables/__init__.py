@@ -6,7 +6,8 @@ from nightdesk.research.claims import Claim, Quote, Section
 from nightdesk.research.question import Question
 from nightdesk.research.tables.columns import AmbiguousValue, Sheet
 from nightdesk.research.tables.compute import compute
-from nightdesk.research.tables.plan import make_plan
+from nightdesk.research.tables.draft import draft_plan
+from nightdesk.research.tables.plan import settle
 from nightdesk.research.tools import Tools
 from nightdesk.trail import Trail
 from nightdesk_memory.passage import Passage
@@ -26,7 +27,8 @@ def answer_from_table(question: Question, search: Search, tools: Tools, trail: T
     text = tools.library.text(row.document, row.version) or ""
     is_whole_document = stored["spans"][-1][1] - stored["spans"][0][0] > 0.9 * len(text) - 200
     try:
-        plan = make_plan(question, sheet, is_whole_document, tools, trail)
+        plan = draft_plan(question, sheet, is_whole_document)
+        plan = plan and settle(plan, question, sheet, tools, trail)
         result = compute(plan, sheet) if plan else None
     except AmbiguousValue as error:
         return Section(gap=str(error))

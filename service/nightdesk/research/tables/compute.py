@@ -29,7 +29,7 @@ def compute(plan: Plan, sheet: Sheet) -> Result | None:
             if len(values) < 2:
                 return _cells(column, list(values))
             return Result(
-                _shown(sum(values.values(), Decimal()) / (len(values) if plan.operation == "average" else 1)),
+                _shown(_total(list(values.values()), plan.operation)),
                 list(values),
             )
         case "difference":
@@ -48,6 +48,10 @@ def compute(plan: Plan, sheet: Sheet) -> Result | None:
     return _cells(column, rows)
 
 
+def _total(values: list[Decimal], operation: str) -> Decimal:
+    return sum(values, Decimal()) / (len(values) if operation == "average" else 1)
+
+
 def _values(column: Column, rows: list[int]) -> dict[int, Decimal]:
     return {row: value for row in rows if (value := column.values[row]) is not None}
 
@@ -61,6 +65,12 @@ def _extreme(plan: Plan, rows: list[int]) -> Result | None:
     best = max if plan.operation == "highest" else min
     if plan.by:
         values = _values(plan.by, rows)
+        if plan.per_group:
+            groups: dict[str, list[Decimal]] = {}
+            for row, value in values.items():
+                groups.setdefault(plan.column.cells[row], []).append(value)
+            results = {name: _total(group, plan.per_group) for name, group in groups.items()}
+            values = {row: results[plan.column.cells[row]] for row in values}
         extreme = best(values.values(), default=None)
         return _cells(plan.column, [row for row, value in values.items() if value == extreme])
     if plan.column.is_key or plan.is_open:

@@ -1,5 +1,6 @@
 """Reads the bytes of a file or page into text, passages and tables."""
 
+import logging
 from collections.abc import Callable
 from pathlib import PurePosixPath
 
@@ -9,6 +10,7 @@ from nightdesk.sources.formats.parsed import Parsed
 from nightdesk_memory.layout import Content, lay_out
 from nightdesk_memory.passage import MOST_PASSAGES
 
+log = logging.getLogger(__name__)
 LARGEST_FILE = 100 * 2**20
 DEEPEST_ATTACHMENT = 3
 READERS: dict[str, Callable[[bytes], Parsed]] = {
@@ -30,7 +32,10 @@ def read_file(data: bytes, suffix: str, title: str = "") -> Content:
     if len(data) > LARGEST_FILE:
         raise Unreadable(f"The file is larger than the limit of {LARGEST_FILE // 2**20} MB.")
     parsed = _parse(data, suffix, 0)
-    content = lay_out(parsed.blocks, title or parsed.title)
+    try:
+        content = lay_out(parsed.blocks, title or parsed.title)
+    except OverflowError as error:
+        raise Unreadable(str(error)) from None
     if not content.cuts:
         raise Unreadable("The file holds no text.")
     if len(content.cuts) >= MOST_PASSAGES:
@@ -46,6 +51,11 @@ def _parse(data: bytes, suffix: str, depth: int) -> Parsed:
         parsed = READERS[suffix](data)
     except RecursionError:
         raise Unreadable("The file is nested too deeply.") from None
+    except Unreadable:
+        raise
+    except Exception as error:  # whatever a parser makes of a damaged file, that file fails alone
+        log.exception("A %s file could not be parsed", suffix)
+        raise Unreadable(f"The file is damaged, or is not a {suffix} file ({type(error).__name__}).") from error
     for name, attachment in parsed.attachments if depth < DEEPEST_ATTACHMENT else []:
         try:
             parsed.attach(name, _parse(attachment, suffix_of(name), depth + 1))

@@ -2,6 +2,8 @@
 
 from lxml.html import HtmlElement
 
+from nightdesk.errors import Unreadable
+from nightdesk.sources.formats.parsed import MOST_COLUMNS
 from nightdesk_memory.layout import Block, Heading, Paragraph, Table, tidy
 from nightdesk_memory.text import word_set
 
@@ -100,6 +102,8 @@ def _grid(rows: list[HtmlElement]) -> list[list[str]]:
             while column in cells[number]:
                 column += 1
             text, across = flat_text(cell), range(column, column + _span(cell, "colspan"))
+            if across.stop > MOST_COLUMNS:
+                raise Unreadable(f"A table has more than {MOST_COLUMNS} columns.")
             for covered in cells[number : number + _span(cell, "rowspan")]:
                 covered.update(dict.fromkeys(across, text))
     return [[row.get(column, "") for column in range(max(row, default=-1) + 1)] for row in cells]

@@ -7,6 +7,8 @@ from bs4.dammit import UnicodeDammit
 
 from nightdesk_memory.layout import Block, Heading, Page
 
+MOST_COLUMNS = 1000
+
 
 @dataclass
 class Parsed:

@@ -8,7 +8,7 @@ from nightdesk.errors import Unreadable
 from nightdesk.sources.formats.parsed import Parsed, decode
 from nightdesk_memory.layout import Block, Heading, Paragraph, Table
 
-MOST_COLUMNS = 200
+WIDEST_TABLE = 200  # records with more keys than this between them have little in common
 
 
 def read(data: bytes) -> Parsed:
@@ -39,7 +39,7 @@ def _blocks(value: Any, level: int) -> Iterator[Block]:
     else:
         records = [dict(_flatten(item, "")) for item in value if isinstance(item, dict)]
         columns = list(dict.fromkeys(key for record in records for key in record))
-        if len(records) == len(value) and len(columns) <= MOST_COLUMNS:
+        if len(records) == len(value) and len(columns) <= WIDEST_TABLE:
             yield Table(columns, [[record.get(column, "") for column in columns] for record in records])
         else:
             for item in value:

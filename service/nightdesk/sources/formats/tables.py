@@ -7,7 +7,7 @@ from collections import Counter
 from itertools import islice
 
 from nightdesk.errors import Unreadable
-from nightdesk.sources.formats.parsed import Parsed, decode
+from nightdesk.sources.formats.parsed import MOST_COLUMNS, Parsed, decode
 from nightdesk_memory.layout import Block, Heading, Paragraph, Table
 
 SEPARATORS = "\t;|,"  # on a tie the rarer one wins: commas also occur inside numbers and names
@@ -36,6 +36,8 @@ def grid_blocks(grid: list[list[str]]) -> list[Block]:
     if not rows:
         return []
     width = max(map(len, rows))
+    if width > MOST_COLUMNS:
+        raise Unreadable(f"The table has more than {MOST_COLUMNS} columns.")
     used = [column for column in range(width) if any(column < len(row) and row[column] for row in rows)]
     rows = [[row[column] if column < len(row) else "" for column in used] for row in rows]
     filled = [sum(map(bool, row)) for row in rows]
