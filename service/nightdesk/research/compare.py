@@ -163,9 +163,10 @@ def _same(pair: Pair, search: Search) -> Answer | None:
 
 def _both(pair: Pair, search: Search) -> Answer:
     questions = [Question(pair.about(side)) for side in range(2)]
-    sides = in_parallel(lambda i: leaning(questions[i], pair.passage(i, questions[i].text, search), search), range(2))
+    passages = [pair.passage(side, question.text, search) for side, question in enumerate(questions)]
+    sides = in_parallel(lambda i: leaning(questions[i], passages[i].in_context, search.corpus.encoders), range(2))
     vote = min(side.towards_yes + side.entailment - 1 for side in sides)
-    return Answer("yes" if vote > 0 else "no", 0.4 + 0.5 * math.tanh(abs(vote) / 3), [s.quotes[0] for s in sides])
+    return Answer("yes" if vote > 0 else "no", 0.4 + 0.5 * math.tanh(abs(vote) / 3), _best_quotes(passages, search))
 
 
 def _in_common(question: Question, pair: Pair, search: Search) -> Answer | None:

@@ -1,49 +1,48 @@
-"""Yes or no, by what the best passages state or rule out."""
+"""Yes or no, by what the best sentences state or rule out."""
 
 import math
 from typing import NamedTuple
 
-from nightdesk.research.claims import Answer, Quote
-from nightdesk.research.extract import ranked_quotes
+from nightdesk.research.claims import Answer, quotes_of
 from nightdesk.research.question import Question
+from nightdesk_memory.encoders import Encoders
 from nightdesk_memory.encoders.network import in_parallel
-from nightdesk_memory.passage import Passage
 from nightdesk_memory.search import Search
 
-PASSAGES = 4
+PASSAGES, SENTENCES = 6, 5
 
 
 class Leaning(NamedTuple):
     reader: float  # the text reader's log-odds of yes
     entailment: float
     contradiction: float
-    quotes: list[Quote]
 
     @property
     def towards_yes(self) -> float:
         return self.reader + 3 * (self.entailment - self.contradiction)
 
 
-def leaning(question: Question, passage: Passage, search: Search) -> Leaning:
-    encoders = search.corpus.encoders
-    prompt = f"{passage.in_context}\n\nBased on the text above, answer yes or no: {question.text}"
+def leaning(question: Question, text: str, encoders: Encoders) -> Leaning:
+    prompt = f"{text}\n\nBased on the text above, answer yes or no: {question.text}"
     yes, no = encoders.text_reader.read(prompt).likelihoods(["yes", "no"])
-    quotes = sorted(list(ranked_quotes([passage], search))[:2], key=lambda quote: quote.start)
-    (judged,) = encoders.entailer.judge([(passage.in_context, question.assertion)])
-    return Leaning(yes - no, judged.entailment, judged.contradiction, quotes)
+    (judged,) = encoders.entailer.judge([(text, question.assertion)])
+    return Leaning(yes - no, judged.entailment, judged.contradiction)
 
 
 def yes_or_no(question: Question, search: Search) -> Answer:
-    passages = search.most_relevant(PASSAGES)
-    leanings = in_parallel(lambda passage: leaning(question, passage, search), passages)
-    # A passage counts by how relevant it is, and by whether it speaks to the point at all.
+    """Sentences vote, not passages: given a whole passage on the subject, entailment leans to yes."""
+    quotes = [quote for passage in search.most_relevant(PASSAGES) for quote in quotes_of(passage)]
+    relevance = dict(zip(quotes, search.ranker.score(search.question, [q.in_context for q in quotes]), strict=True))
+    quotes = sorted(quotes, key=lambda quote: -relevance[quote])[:SENTENCES]
+    leanings = in_parallel(lambda quote: leaning(question, quote.in_context, search.corpus.encoders), quotes)
+    # A sentence counts by how relevant it is, and by whether it speaks to the point at all.
     weights = [
-        math.exp((search.relevance(passage) - search.relevance(passages[0])) / 2)
-        * (0.1 + one.entailment + one.contradiction)
-        for passage, one in zip(passages, leanings, strict=True)
+        math.exp((relevance[quote] - relevance[quotes[0]]) / 2) * (0.1 + one.entailment + one.contradiction)
+        for quote, one in zip(quotes, leanings, strict=True)
     ]
-    vote = sum(weight * one.towards_yes for weight, one in zip(weights, leanings, strict=True)) / sum(weights)
-    _, best = max(zip(weights, leanings, strict=True), key=lambda pair: pair[0] * pair[1].towards_yes * vote)
-    passage = best.quotes[0].passage
-    is_on_point = search.relevance(passage) > -3 and search.coverage(passage.in_context, count_unknown=True) > 0.5
-    return Answer("yes" if vote > 0 else "no", is_on_point * math.tanh(abs(vote) / 3), best.quotes)
+    votes = [weight * one.towards_yes / sum(weights) for weight, one in zip(weights, leanings, strict=True)]
+    vote = sum(votes)
+    best = quotes[votes.index(max(votes) if vote > 0 else min(votes))]
+    coverage = search.coverage(best.passage.in_context, count_unknown=True)
+    is_on_point = search.relevance(best.passage) > (-3 if coverage > 0.4 else 3)
+    return Answer("yes" if vote > 0 else "no", is_on_point * math.tanh(abs(vote) / 2), [best])
