@@ -35,7 +35,7 @@ def test_span_reader(encoders):
 
 def test_text_reader(encoders):
     reading = encoders.text_reader.read(f"{TEXT}\n\nQuestion: {QUESTION}\nAnswer:")
-    assert reading.write()[0] == "Tarnwick Marine"
+    assert reading.write() == "Tarnwick Marine"
     assert reading.likelihoods(["Tarnwick Marine", "three islands"]) == pytest.approx(
         [-0.06, -15.631], rel=0.1, abs=0.1
     )

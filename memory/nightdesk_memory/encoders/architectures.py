@@ -45,10 +45,10 @@ def _head(g: Graph, hidden: str) -> str:
     return g.op("ReduceMean", hidden, axes=[1], keepdims=0)
 
 
-def _finish_layer(g: Graph, x: str, attended: str, layer: str, epsilon: float, smooth: bool) -> str:
+def _finish_layer(g: Graph, x: str, attended: str, layer: str, epsilon: float) -> str:
     x = g.op("Add", x, g.linear(attended, f"{layer}.attention.output.dense"))
     x = g.norm(x, f"{layer}.attention.output.LayerNorm", epsilon)
-    inner = g.op("Gelu", g.linear(x, f"{layer}.intermediate.dense", smooth), domain=CONTRIB)
+    inner = g.op("Gelu", g.linear(x, f"{layer}.intermediate.dense", smooth=True), domain=CONTRIB)
     x = g.op("Add", x, g.linear(inner, f"{layer}.output.dense", smooth=True))
     return g.norm(x, f"{layer}.output.LayerNorm", epsilon)
 
@@ -65,7 +65,7 @@ def _bert(g: Graph, config: Config) -> str:
         layer = f"encoder.layer.{index}"
         qkv = [g.linear(x, f"{layer}.attention.self.{part}") for part in ("query", "key", "value")]
         attended = g.op("MultiHeadAttention", *qkv, num_heads=config["num_attention_heads"], domain=CONTRIB)
-        x = _finish_layer(g, x, attended, layer, epsilon, smooth=True)
+        x = _finish_layer(g, x, attended, layer, epsilon)
     return x
 
 
@@ -96,7 +96,7 @@ def _deberta(g: Graph, config: Config) -> str:
             g.op("Transpose", against_distances(key, names[0], reverse), perm=[0, 1, 3, 2]),
         )
         scores = g.op("Mul", scores, (3 * config["hidden_size"] / heads) ** -0.5)
-        x = _finish_layer(g, x, g.attend(scores, value), layer, epsilon, smooth=True)
+        x = _finish_layer(g, x, g.attend(scores, value), layer, epsilon)
     return x
 
 

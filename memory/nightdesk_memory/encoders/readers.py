@@ -71,14 +71,13 @@ class Reading:
     def __init__(self, reader: TextReader, memory: dict[str, Array]) -> None:
         self.reader, self.memory = reader, memory
 
-    def write(self, limit: int = 18) -> tuple[str, float]:
-        """The likeliest reply and its probability."""
-        ids, total = [0], 0.0
+    def write(self, limit: int = 18) -> str:
+        """The likeliest reply."""
+        ids = [0]
         while len(ids) <= limit and ids[-1] != self.reader.config["eos_token_id"]:
             scores = self._next_tokens([ids], [len(ids) - 1])[0, 0]
             ids.append(int(scores.argmax()))
-            total += float(scores.max())
-        return self.reader.tokenizer.decode(ids).strip(), float(np.exp(total))
+        return str(self.reader.tokenizer.decode(ids)).strip()
 
     def likelihoods(self, replies: Sequence[str]) -> list[float]:
         """The log-probability of each reply."""

@@ -32,7 +32,8 @@ def upload(
 ) -> int:
     """Returns how many files failed. With `mirror`, the collection ends up holding these files and no others."""
     files, skipped = _find(paths)
-    files = [file for file in files if not leave_out or file.path != leave_out.resolve()]
+    left_out = leave_out.resolve() if leave_out else None
+    files = [file for file in files if file.path != left_out]
     if not files:
         raise InvalidInput(
             f"Found no documents in {', '.join(map(str, paths))} ({skipped} other files). "

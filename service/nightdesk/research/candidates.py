@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from nightdesk.research.answer_type import fits
 from nightdesk.research.claims import Quote, quotes_of
+from nightdesk.research.extract import sentence_relevance
 from nightdesk.research.question import QUALIFIERS, Question
 from nightdesk.research.values import NUMBER
 from nightdesk_memory.encoders.network import in_parallel
@@ -89,7 +90,7 @@ class _Readers:
     def __init__(self, text: str, search: Search) -> None:
         self.text, encoders = text, search.corpus.encoders
         self.reading = encoders.text_reader.read(reader_prompt(text, search.question))
-        self.written = trimmed(self.reading.write()[0])
+        self.written = trimmed(self.reading.write())
         self.spans = encoders.span_reader.read(search.question, text)
         self.proposals = [self.written, *(trimmed(text[start:end]) for start, end in self.spans.best(3))]
 
@@ -114,8 +115,7 @@ def find_candidates(question: Question, hits: Sequence[Passage], search: Search)
     texts = ["\n".join(hit.in_context for hit in hits[:READ_TOGETHER]), *(p.in_context for p in passages)]
     together, *each = in_parallel(lambda text: _Readers(text, search), texts)
     alone = dict(zip(passages, each, strict=True))
-    quotes = [quote for passage in passages for quote in quotes_of(passage)]
-    relevance = dict(zip(quotes, search.ranker.score(search.question, [q.in_context for q in quotes]), strict=True))
+    relevance = sentence_relevance(passages, search)
 
     found: dict[Passage, dict[str, Quote]] = {}
     for passage, readers in alone.items():

@@ -67,7 +67,7 @@ def _look_up(template: str, pair: Pair, search: Search) -> list[Fact]:
     def one(side: int) -> Fact:
         asked = template.replace("{}", pair.names[side])
         passage = pair.passage(side, asked, search)
-        written, _ = search.corpus.encoders.text_reader.read(reader_prompt(passage.in_context, asked)).write()
+        written = search.corpus.encoders.text_reader.read(reader_prompt(passage.in_context, asked)).write()
         located = locate(trimmed(written), quotes_of(passage)) if trimmed(written) else None
         return Fact(*located, True) if located else Fact(written, quotes_of(passage)[0], False)
 

@@ -14,12 +14,16 @@ _SAYS_NOTHING = re.compile(
 )
 
 
+def sentence_relevance(passages: Sequence[Passage], search: Search) -> dict[Quote, float]:
+    """The ranker's logit for each sentence, in the passages' order."""
+    quotes = [quote for passage in passages for quote in quotes_of(passage)]
+    return dict(zip(quotes, search.ranker.score(search.question, [q.in_context for q in quotes]), strict=True))
+
+
 def ranked_quotes(passages: Sequence[Passage], search: Search) -> dict[Quote, float]:
     """Best first, with their scores."""
-    quotes = [quote for passage in passages for quote in quotes_of(passage)]
-    scores = search.ranker.score(search.question, [quote.in_context for quote in quotes])
     mixed, best = {}, dict.fromkeys(passages, -99.0)
-    for quote, score in zip(quotes, scores, strict=True):
+    for quote, score in sentence_relevance(passages, search).items():
         best[quote.passage] = max(best[quote.passage], score)
         # What follows a good sentence often explains it without the question's words; what comes before seldom does.
         mixed[quote] = search.relevance(quote.passage) / 2 + 0.3 * best[quote.passage] + 0.2 * score

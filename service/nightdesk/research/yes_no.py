@@ -3,7 +3,8 @@
 import math
 from typing import NamedTuple
 
-from nightdesk.research.claims import Answer, quotes_of
+from nightdesk.research.claims import Answer
+from nightdesk.research.extract import sentence_relevance
 from nightdesk.research.question import Question
 from nightdesk_memory.encoders import Encoders
 from nightdesk_memory.encoders.network import in_parallel
@@ -31,9 +32,8 @@ def leaning(question: Question, text: str, encoders: Encoders) -> Leaning:
 
 def yes_or_no(question: Question, search: Search) -> Answer:
     """Sentences vote, not passages: given a whole passage on the subject, entailment leans to yes."""
-    quotes = [quote for passage in search.most_relevant(PASSAGES) for quote in quotes_of(passage)]
-    relevance = dict(zip(quotes, search.ranker.score(search.question, [q.in_context for q in quotes]), strict=True))
-    quotes = sorted(quotes, key=lambda quote: -relevance[quote])[:SENTENCES]
+    relevance = sentence_relevance(search.most_relevant(PASSAGES), search)
+    quotes = sorted(relevance, key=lambda quote: -relevance[quote])[:SENTENCES]
     leanings = in_parallel(lambda quote: leaning(question, quote.in_context, search.corpus.encoders), quotes)
     # A sentence counts by how relevant it is, and by whether it speaks to the point at all.
     weights = [
