@@ -4,8 +4,7 @@ import html
 import json
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from pathlib import Path
-from urllib.parse import parse_qs, urlsplit
+from urllib.parse import parse_qs, unquote_plus, urlsplit
 
 import tantivy
 
@@ -16,6 +15,7 @@ from nightdesk_memory.text import words
 class LocalWeb:
     def __init__(self) -> None:
         self.pages: dict[str, str] = {}
+        self.log: list[str] = []
         web = self
 
         class Handler(BaseHTTPRequestHandler):
@@ -23,10 +23,14 @@ class LocalWeb:
                 url = urlsplit(self.path)
                 is_search = url.path == "/search"
                 body = json.dumps(web.search(parse_qs(url.query)["q"][0])) if is_search else web.pages.get(url.path)
-                self.send_response(200 if body else 404)
+                web.log.append(unquote_plus(self.path))
+                tag = f'"{hash(body)}"'
+                is_known = self.headers.get("If-None-Match") == tag
+                self.send_response(304 if is_known else 200 if body else 404)
+                self.send_header("ETag", tag)
                 self.send_header("Content-Type", "application/json" if is_search else "text/html")
                 self.end_headers()
-                self.wfile.write((body or "").encode())
+                self.wfile.write(("" if is_known else body or "").encode())
 
             def log_message(self, *args: object) -> None:
                 pass
@@ -36,12 +40,9 @@ class LocalWeb:
         self.url = f"http://127.0.0.1:{server.server_port}"
         threading.Thread(target=server.serve_forever, daemon=True).start()
 
-    def load_folder(self, folder: Path) -> None:
-        self._load({f"/{path.relative_to(folder)}": path.read_text() for path in folder.rglob("*.html")})
-
     def load_corpus(self, rows: list[dict[str, str]]) -> None:
         page = "<title>{0}</title><body><h1>{0}</h1><p>{1}</p>"
-        self._load({f"/{r['id']}.html": page.format(html.escape(r["title"]), html.escape(r["text"])) for r in rows})
+        self.load({f"/{r['id']}.html": page.format(html.escape(r["title"]), html.escape(r["text"])) for r in rows})
 
     def search(self, query: str) -> dict[str, object]:
         searcher = self.index.searcher()
@@ -49,7 +50,7 @@ class LocalWeb:
         found = [searcher.doc(address) for _, address in hits]
         return {"results": [{"url": self.url + page["path"][0], "content": page["text"][0]} for page in found]}
 
-    def _load(self, pages: dict[str, str]) -> None:
+    def load(self, pages: dict[str, str]) -> None:
         schema = tantivy.SchemaBuilder().add_text_field("path", stored=True)
         self.index = tantivy.Index(schema.add_text_field("text", stored=True, tokenizer_name="en_stem").build())
         with self.index.writer() as writer:

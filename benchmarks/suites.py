@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from benchmarks import checker
+from benchmarks import checker, reports
 from benchmarks.baselines import Baselines
 from benchmarks.local_web import LocalWeb
+from benchmarks.scenario import Scenario
 from nightdesk.cli.client import Service
 from nightdesk.cli.evaluate import ask_case, load_documents, recall
 from nightdesk.cli.research import mirror
@@ -85,11 +86,22 @@ class Bench:
             yield title, summarise([ask_case(self.service, case, [collection]) for case in read_cases(questions)])
 
     def competitor(self) -> Rows:
-        self.web.load_folder(self.data / "competitor" / "web" / "night1")
+        self.web.load(Scenario.from_folder(self.data / "competitor").nights[0])
         yield (
             "Competitor's web (tuned on)",
             summarise([ask_case(self.service, c, []) for c in competitor_cases(self.data)]),
         )
+
+    def scenarios(self) -> dict[str, Scenario]:
+        return {
+            "Competitor (tuned on)": Scenario.from_folder(self.data / "competitor"),
+            "Payroll (tuned on)": Scenario.named("payroll"),
+            "Robots (lightly tuned on)": Scenario.named("robots"),
+        }
+
+    def reports(self) -> Rows:
+        for number, (title, scenario) in enumerate(self.scenarios().items()):
+            yield title, reports.measure(self.service, self.web, scenario, f"_report-{number}")
 
     def checker(self) -> Rows:
         yield "WiCE", checker.wice(self.service, lines(self.data / "wice" / "pairs.jsonl")[1::2])
@@ -111,5 +123,13 @@ class Bench:
 
 SUITES: dict[str, Callable[[Bench], Rows]] = {
     suite.__name__: suite
-    for suite in (Bench.hotpotqa, Bench.retrieval, Bench.manuals, Bench.competitor, Bench.checker, Bench.tables)
+    for suite in (
+        Bench.hotpotqa,
+        Bench.retrieval,
+        Bench.manuals,
+        Bench.competitor,
+        Bench.reports,
+        Bench.checker,
+        Bench.tables,
+    )
 }

@@ -60,8 +60,7 @@ class Api(httpx.Client):
         return self.post(f"/v1/collections/{collection}/documents", json=body).raise_for_status().json()["items"]
 
     def add_examples(self):
-        files = [("files", (path.name, path.read_bytes())) for path in EXAMPLES.iterdir()]
-        return self.post("/v1/collections/docs/documents", files=files).raise_for_status().json()["items"]
+        return self.upload({path.name: path.read_bytes() for path in EXAMPLES.iterdir() if path.is_file()})
 
     def run(self, text, kind="ask", wait=100, **options):
         """Also holds every run to the promise that its quotes stand in the stored sources."""
@@ -69,10 +68,15 @@ class Api(httpx.Client):
         run = self.post("/v1/runs", params={"wait": wait}, json=body).raise_for_status().json()
         for claim in run["claims"]:
             assert claim["citations"]
-            for cited in claim["citations"]:
-                stored = self.get(f"/v1/documents/{cited['document']}/text", params={"version": cited["version"]})
-                assert stored.text[cited["start"] : cited["end"]] == cited["quote"]
+        compared = [row[side] for row in run["crosscheck"] for side in ("internal", "external") if row[side]]
+        for cited in [*compared, *(cited for claim in run["claims"] for cited in claim["citations"])]:
+            stored = self.get(f"/v1/documents/{cited['document']}/text", params={"version": cited["version"]})
+            assert stored.text[cited["start"] : cited["end"]] == cited["quote"]
         return run
+
+    def upload(self, files, collection="docs"):
+        parts = [("files", item) for item in files.items()]
+        return self.post(f"/v1/collections/{collection}/documents", files=parts).raise_for_status().json()["items"]
 
     def sources(self, query, **params):
         return [hit["source"] for hit in self.get("/v1/search", params={"q": query, **params}).json()["items"]]

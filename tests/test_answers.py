@@ -1,7 +1,4 @@
-import pytest
 from markdown_it import MarkdownIt
-
-from nightdesk.research.report import topics_of
 
 SHIPS = {
     "a.md": "# Marlin Bay\n\nThe Marlin Bay is a cargo ship built on 4 May 1987 in Norway. She has 6 cranes.",
@@ -75,28 +72,6 @@ def test_no_evidence_gives_no_answer_and_no_citation(api):
         run = api.run(text, kind)
         assert (run["outcome"], run["answer"], run["claims"]) == ("not_found", None, []), text
         assert "Insufficient evidence" in run["text"]
-
-
-def test_a_report_has_a_section_for_each_topic_and_says_nothing_twice(api):
-    api.add_examples()
-    run = api.run("Write a report on Harbour Lane Cycles, covering warranty, returns and lawsuits.", "report")
-    _, warranty, returns, lawsuits, sources = run["text"].split("\n## ")
-    assert "10 years" in warranty and "30 days" in returns and "handbook.md" in sources
-    assert "do not cover" in lawsuits
-    assert len({claim["text"] for claim in run["claims"]}) == len(run["claims"])
-
-
-@pytest.mark.parametrize(
-    ("brief", "subject", "headings"),
-    [
-        ("Report on our rival Acme Ltd, covering staff and pay, prices, and risks. Be brief.", "Acme Ltd", 3),
-        ("Research Acme Ltd: history, prices and risks", "Acme Ltd", 3),
-        ("Write a report on backups\n- methods\n- restoring", "backups", 2),
-        ("point-in-time recovery", "point-in-time recovery", 1),
-    ],
-)
-def test_topics_come_from_the_brief(brief, subject, headings):
-    assert [topic.subject for topic in topics_of(brief)] == [subject] * headings
 
 
 def test_a_sources_markup_stays_text(api):

@@ -14,7 +14,8 @@ BRIEF = "Report on Tarnwick Marina, covering berths and fuel"
 def test_a_run_resumes_at_its_last_finished_step(spawn, ollama, engine, site, ending):
     site.pages["/berths"] = page("Tarnwick Marina berths", "<p>Tarnwick Marina has 340 berths for yachts.</p>")
     site.pages["/fuel"] = page("Tarnwick Marina fuel", "<p>The fuel pontoon sells diesel until dusk.</p>")
-    ollama.script = lambda prompt: ollama.hang(prompt) if "diesel" in prompt else {"sentences": ["Hm."]}
+    ollama.make_large()
+    ollama.script = lambda prompt: ollama.hang(prompt) if len(ollama.chats) == 2 else {"sentences": ["Hm."]}
     process, api = spawn()
     run = api.run(BRIEF, "report", wait=0)
     until(lambda: len(ollama.chats) == 2)

@@ -45,6 +45,15 @@ class Corpus:
         self.page_versions += new
         self._frequencies.clear()
 
+    def elsewhere(self, query: str, limit: int, document: str) -> list[Passage]:
+        """The nearest passages that are not in this document."""
+        for count in (2 * limit, 16 * limit, 128 * limit):
+            found = self.candidates(query, count)
+            others = [passage for passage in found if passage.document != document]
+            if len(others) >= limit or len(found) < count:
+                break
+        return others[:limit]
+
     def candidates(self, query: str, limit: int) -> list[Passage]:
         """Up to `limit` from the library, by keyword and by meaning, and the likeliest from the pages."""
         ids = []

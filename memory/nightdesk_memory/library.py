@@ -69,6 +69,12 @@ class Library:
         with self.database.engine.connect() as connection:
             return _named(connection, collection, name)
 
+    def called(self, name: str) -> list[Document]:
+        """The readable documents with this id, or with this name in a collection that is not hidden."""
+        is_named = (documents.c.name == name) & ~documents.c.collection.startswith("_", autoescape=True)
+        query = _DOCUMENTS.where(is_named | (documents.c.id == name), documents.c.version > 0)
+        return [Document(*row) for row in self.database.rows(query)]
+
     def text(self, document: str, version: int | None = None) -> str | None:
         wanted = documents.c.version if version is None else version
         query = sa.select(contents.c.text).select_from(contents.join(versions).join(documents))

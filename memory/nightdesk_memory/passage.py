@@ -33,6 +33,7 @@ class Passage:
     locator: str
     opens_section: bool
     text: str
+    stored: date | None = None
 
     def __hash__(self) -> int:
         return self.id
@@ -64,6 +65,7 @@ _QUERY = (
         versions.c.published,
         collections.c.public,
         *passages.c["start", "kind", "heading", "locator", "opens_section", "text"],
+        sa.func.date(versions.c.created, type_=sa.Date),
     )
     .select_from(passages.join(versions).join(documents).join(collections))
     .order_by(passages.c.id)

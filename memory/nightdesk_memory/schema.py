@@ -102,7 +102,10 @@ runs = sa.Table(
     sa.Column("id", sa.String, nullable=False, unique=True),
     sa.Column("key", sa.String, sa.ForeignKey("keys.id"), nullable=False),
     sa.Column("idempotency_key", sa.String),
+    sa.Column("parent", sa.String, _owner("runs.id"), index=True),
     sa.Column("status", sa.String, nullable=False, index=True),
+    sa.Column("leg", sa.Integer, nullable=False, default=0),  # counts the times that it has stopped to wait
+    sa.Column("due", sa.DateTime, index=True),  # when its next leg is to be queued; null once it is, or while it waits
     sa.Column("created", sa.DateTime, nullable=False, default=now),
     sa.Column("request", sa.JSON, nullable=False),
     sa.Column("state", sa.JSON, nullable=False),

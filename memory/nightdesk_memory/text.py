@@ -87,7 +87,10 @@ def sentence_spans(text: str) -> list[tuple[int, int]]:
         if following := end[1]:
             before = text[max(cuts[-1], end.start() - 12) : end.start()]
             is_identifier = "_" in following
-            if (following[0].islower() and not is_identifier) or (end[0] == "." and _ABBREVIATION.search(before)):
+            # No surname follows the letter in "Series B. We".
+            ends_with_letter = re.search(r" [A-Z]$", before) and following.lower() in STOP_WORDS - {"a", "s", "t", "m"}
+            is_abbreviation = end[0] == "." and _ABBREVIATION.search(before) and not ends_with_letter
+            if (following[0].islower() and not is_identifier) or is_abbreviation:
                 continue
         cuts.append(end.end())
     spans = []

@@ -11,14 +11,14 @@ from typing import NamedTuple
 
 from rich.console import Console
 
-from nightdesk.errors import InvalidInput, NotFound, SetupError, Unreadable
+from nightdesk.errors import Conflict, InvalidInput, NotFound, SetupError, Unreadable
 from nightdesk.keys import install_admin_key
 from nightdesk.models.gateway import Gateway
 from nightdesk.models.provision import DEFAULT_MODEL, ModelStore, ensure_encoders, ollama_name
 from nightdesk.models.server import running_ollama
 from nightdesk.research.tools import Tools
 from nightdesk.runs.ledger import Ledger
-from nightdesk.runs.records import Progress, RunRequest
+from nightdesk.runs.records import ENDED, Progress, RunRequest
 from nightdesk.runs.steps import Steps
 from nightdesk.runs.workflow import Workflows
 from nightdesk.settings import Settings
@@ -87,16 +87,38 @@ class Desk:
             return Search(self.tools.corpus(list(self.scope(collections))), query).find(limit)
 
     def start_run(self, key: str, request: RunRequest, idempotency_key: str | None) -> str:
-        scope = self.scope(request.collections)
-        web = request.web
-        if web is None:
-            web = request.collections == [] or bool(self.settings.searxng_url and self.settings.reach_mode != "offline")
-        if request.collections == [] and not web:
-            raise InvalidInput("There is nothing to search: name a collection, or allow the web.")
-        progress = Progress(collections=list(scope), web=web, documents=sum(scope.values()))
-        run = self.ledger.create(key, request, progress, idempotency_key)
-        self.workflows.start(run)
+        run = self.ledger.create(key, request, self.opening(request), idempotency_key)
+        self.workflows.wake()
         return run
+
+    def opening(self, request: RunRequest) -> Progress:
+        """Where a run starts from: its scope, and the evidence of the run that it follows."""
+        collections, web, inherited = request.collections, request.web, {}
+        if request.follows:
+            earlier = self.ledger.get(request.follows)
+            if earlier.status not in ENDED:
+                raise Conflict("The run that this one follows has not ended yet.")
+            collections = earlier.progress.collections if collections is None else collections
+            web = earlier.progress.web if web is None else web
+            inherited = earlier.progress.model_dump(
+                include={"pages", "subject"} if earlier.progress.plan != "check" else set()
+            )
+        scope = self.scope(collections)
+        if request.kind == "check":
+            self._require_document(request.input)
+            web = False
+        elif web is None:
+            web = collections == [] or bool(self.settings.searxng_url and self.settings.reach_mode != "offline")
+        if collections == [] and not web and not inherited.get("pages"):
+            raise InvalidInput("There is nothing to search: name a collection, or allow the web.")
+        return Progress(plan=request.kind, collections=list(scope), web=web, documents=sum(scope.values()), **inherited)
+
+    def _require_document(self, name: str) -> None:
+        found = self.library.called(name)
+        if not found:
+            raise NotFound(f"There is no readable document with the name or id {name[:100]!r}.")
+        if len(found) > 1:
+            raise InvalidInput(f"Several collections hold {name!r}. Give its id: {', '.join(d.id for d in found[:5])}.")
 
 
 def _read(file: File) -> Upload:

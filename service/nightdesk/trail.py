@@ -34,6 +34,7 @@ class Trail:
     versions_read: set[int] = field(default_factory=set)
     model_calls: list[ModelCall] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
+    sent: list[str] = field(default_factory=list)  # every query and address that left the machine
 
     @property
     def seconds_left(self) -> float:

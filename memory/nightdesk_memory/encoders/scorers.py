@@ -1,11 +1,15 @@
 """The encoders that turn text into numbers: vectors, relevance and entailment."""
 
 from collections.abc import Sequence
+from functools import lru_cache
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from nightdesk_memory.encoders.network import Array, Network, in_parallel
+
+RECENT_VECTORS = 8192
 
 
 def softmax(logits: Array) -> Array:
@@ -14,10 +18,20 @@ def softmax(logits: Array) -> Array:
 
 
 class Embedder(Network):
+    def __init__(self, folder: Path) -> None:
+        super().__init__(folder)
+        self._recent = lru_cache(RECENT_VECTORS)(self._vector)
+
     def embed(self, texts: Sequence[str]) -> Array:
-        vectors = np.stack(in_parallel(lambda text: self.run(text, limit=160), texts))
-        unit: Array = vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
-        return unit
+        return np.stack(in_parallel(self._vector, texts))
+
+    def embed_again(self, texts: Sequence[str]) -> Array:
+        """For short texts that several steps of a run look at."""
+        return np.stack(in_parallel(self._recent, texts))
+
+    def _vector(self, text: str) -> Array:
+        vector = self.run(text, limit=160)
+        return vector / float(np.linalg.norm(vector))
 
 
 class Ranker(Network):

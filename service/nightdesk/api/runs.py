@@ -5,12 +5,15 @@ import contextlib
 from collections.abc import AsyncGenerator, AsyncIterable
 from typing import Annotated
 
-from fastapi import APIRouter, Depends, Header, Query, Request
+from fastapi import APIRouter, Depends, Header, Query, Request, Response
 from fastapi.sse import EventSourceResponse, ServerSentEvent
 from starlette.concurrency import run_in_threadpool
 
 from nightdesk.api.common import Limit, Listing, TheDesk, Wait
-from nightdesk.runs.ledger import Entry, Ledger
+from nightdesk.errors import Conflict
+from nightdesk.runs.entry import Entry
+from nightdesk.runs.export.formats import MEDIA_TYPES, Format
+from nightdesk.runs.ledger import Ledger
 from nightdesk.runs.records import ENDED, Event, Run, RunRequest
 
 router = APIRouter(prefix="/runs", tags=["runs"])
@@ -36,8 +39,11 @@ async def start_run(
 
 
 @router.get("")
-def list_runs(desk: TheDesk, cursor: Annotated[int, Query(ge=0, le=2**62)] = 0, limit: Limit = 50) -> Listing[Run]:
-    entries = desk.ledger.newest(cursor, limit + 1)
+def list_runs(
+    desk: TheDesk, cursor: Annotated[int, Query(ge=0, le=2**62)] = 0, limit: Limit = 50, parent: str | None = None
+) -> Listing[Run]:
+    """Those that callers started, or with `parent`, the children of that one."""
+    entries = desk.ledger.newest(cursor, limit + 1, parent)
     more = str(entries[limit - 1].seq) if len(entries) > limit else None
     return Listing(items=[entry.show() for entry in entries[:limit]], next=more)
 
@@ -57,9 +63,22 @@ async def follow_run(
             yield ServerSentEvent(data=event, event=event.type, id=str(event.seq))
 
 
+@router.get(
+    "/{run_id}/export",
+    response_class=Response,
+    responses={200: {"content": {kind: {} for kind in MEDIA_TYPES.values()}}},
+)
+def export_run(run: TheRun, format: Format = "md") -> Response:
+    if run.status not in ENDED:
+        raise Conflict("The run has not ended yet.")
+    headers = {"Content-Disposition": f'attachment; filename="{run.request.kind}-{run.id}.{format}"'}
+    return Response(run.export(format), media_type=MEDIA_TYPES[format], headers=headers)
+
+
 @router.post("/{run_id}/cancel")
 def cancel_run(desk: TheDesk, run: TheRun) -> Run:
     desk.workflows.steps.cancel(run.id)
+    desk.workflows.wake()
     return desk.ledger.get(run.id).show()
 
 

@@ -2,7 +2,7 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any, Literal
 
 import typer
 
@@ -18,6 +18,8 @@ Within = Annotated[
 ]
 Collections = Annotated[list[str] | None, typer.Option("--collection", help="Search just these collections.")]
 UseWeb = Annotated[bool | None, typer.Option("--web/--no-web", help="Default: on, if web search is set up.")]
+Depth = Annotated[Literal["quick", "standard", "overnight"], typer.Option(help="How far to look.")]
+Out = Annotated[Path | None, typer.Option(help="Also save the result as .md, .html, .pdf or .docx.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 
 
@@ -53,18 +55,60 @@ def serve(
 
 @app.command()
 def ask(
-    question: str, within: Within = None, collection: Collections = None, web: UseWeb = None, as_json: AsJson = False
+    question: str,
+    within: Within = None,
+    collection: Collections = None,
+    web: UseWeb = None,
+    follows: Annotated[str | None, typer.Option(help="The id of an earlier run, or `last`.")] = None,
+    out: Out = None,
+    as_json: AsJson = False,
 ) -> None:
     """Answer a question, with citations."""
-    _run("ask", question, within, collection, web, as_json)
+    _run(
+        {"kind": "ask", "input": question, "collections": collection, "web": web, "follows": follows},
+        within,
+        out,
+        as_json,
+    )
 
 
 @app.command()
 def report(
-    brief: str, within: Within = None, collection: Collections = None, web: UseWeb = None, as_json: AsJson = False
+    brief: str,
+    within: Within = None,
+    collection: Collections = None,
+    web: UseWeb = None,
+    depth: Depth = "standard",
+    out: Out = None,
+    as_json: AsJson = False,
 ) -> None:
-    """Write a cited report with a section for each topic in the brief."""
-    _run("report", brief, within, collection, web, as_json)
+    """Research a subject, write a cited report, and check it against your own files."""
+    _run(
+        {"kind": "report", "input": brief, "collections": collection, "web": web, "depth": depth}, within, out, as_json
+    )
+
+
+@app.command()
+def check(
+    document: Annotated[str, typer.Argument(help="A file, or the name or id of a document in the library.")],
+    within: Within = None,
+    collection: Collections = None,
+    depth: Depth = "standard",
+    out: Out = None,
+    as_json: AsJson = False,
+) -> None:
+    """Check one document against the rest of the library, without the web."""
+    _run({"kind": "check", "input": document, "collections": collection, "depth": depth}, within, out, as_json)
+
+
+@app.command()
+def export(run: Annotated[str, typer.Argument(help="A run's id, or `last`.")], file: Path) -> None:
+    """Save a run as .md, .html, .pdf or .docx."""
+    from nightdesk.cli.client import connect
+    from nightdesk.cli.research import save
+
+    with connect() as service:
+        save(service, run, file)
 
 
 @app.command()
@@ -99,14 +143,12 @@ def evaluate(
     evaluate(folder, model, limit, as_json)
 
 
-def _run(
-    kind: str, text: str, within: list[Path] | None, collections: list[str] | None, web: bool | None, as_json: bool
-) -> None:
+def _run(request: dict[str, Any], within: list[Path] | None, out: Path | None, as_json: bool) -> None:
     from nightdesk.cli.client import connect
     from nightdesk.cli.research import research
 
     with connect() as service:
-        run = research(service, kind, text, within or [], collections, web, as_json)
+        run = research(service, request, within or [], out, as_json)
     raise typer.Exit(0 if run["status"] == "done" else 1)
 
 

@@ -24,13 +24,17 @@ class Service:
         self.http = client(base_url=f"{url}/v1", headers=headers, timeout=httpx.Timeout(None, connect=5))
 
     def call(self, method: str, path: str, **options: Any) -> Any:
+        response = self.fetch(method, path, **options)
+        return response.json() if response.content else None
+
+    def fetch(self, method: str, path: str, **options: Any) -> httpx.Response:
         with _while_it_answers():
             response = self.http.request(method, path, **options)
         if response.status_code == 401:
             raise NightdeskError("The running service has another admin key. Give it in NIGHTDESK_ADMIN_KEY.")
         if response.is_error:
             raise NightdeskError(response.json()["detail"])
-        return response.json() if response.content else None
+        return response
 
     def listing(self, path: str) -> Iterator[Json]:
         page = {"items": [], "next": ""}

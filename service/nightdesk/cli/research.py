@@ -2,27 +2,32 @@
 
 import hashlib
 import json
+import os
 from pathlib import Path
+from urllib.parse import quote
 
 from rich.markdown import Markdown
 from rich.text import Text
 
 from nightdesk.cli.client import Json, Service
 from nightdesk.cli.terminal import output, progress
+from nightdesk.errors import InvalidInput
 
 
 def research(
-    service: Service,
-    kind: str,
-    text: str,
-    within: list[Path],
-    collections: list[str] | None = None,
-    web: bool | None = None,
-    as_json: bool = False,
+    service: Service, request: Json, within: list[Path], out: Path | None = None, as_json: bool = False
 ) -> Json:
+    if out:
+        _format_of(out)
     if within:
-        collections, web = [*(collections or []), mirror(service, within)], bool(web)
-    run = service.call("POST", "/runs", json={"kind": kind, "input": text, "collections": collections, "web": web})
+        request["collections"] = [*(request.get("collections") or []), mirror(service, within)]
+        request["web"] = bool(request.get("web"))
+    if request.get("follows"):
+        request["follows"] = run_id(service, request["follows"])
+    if request["kind"] == "check" and os.path.isfile(request["input"]):  # noqa: PTH113  (any text may come here)
+        (document,) = service.listing(f"/collections/{mirror(service, [Path(request['input'])])}/documents")
+        request["input"] = document["id"]
+    run = service.call("POST", "/runs", json=request)
     try:
         with progress.status("Starting") as status:
             for event in service.events(run["id"]):
@@ -39,7 +44,29 @@ def research(
         output.print(Markdown(result["text"], hyperlinks=False))
     else:
         print(result["text"], flush=True)
+    if out:
+        save(service, run["id"], out)
     return result
+
+
+def run_id(service: Service, given: str) -> str:
+    newest = service.call("GET", "/runs", params={"limit": 1})["items"] if given == "last" else []
+    return str(newest[0]["id"]) if newest else quote(given, safe="")
+
+
+def save(service: Service, run: str, file: Path) -> None:
+    data = service.fetch("GET", f"/runs/{run_id(service, run)}/export", params={"format": _format_of(file)}).content
+    try:
+        file.write_bytes(data)
+    except OSError as error:
+        raise InvalidInput(f"{file} cannot be written: {error.strerror}. The run is kept; export it again.") from None
+    progress.print(f"Saved {file}")
+
+
+def _format_of(file: Path) -> str:
+    if file.suffix.lower() not in (".md", ".html", ".pdf", ".docx"):
+        raise InvalidInput(f"{file} must end in .md, .html, .pdf or .docx.")
+    return file.suffix.lower()[1:]
 
 
 def mirror(service: Service, paths: list[Path], leave_out: Path | None = None) -> str:

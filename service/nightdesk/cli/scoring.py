@@ -103,6 +103,8 @@ class Figure(NamedTuple):
 
     def __str__(self) -> str:
         digits = 0 if self.mean >= 100 else 1 if self.mean >= 10 else 2
+        if self.n == 1:
+            return f"{self.mean:,.{digits}f}"
         return f"{self.mean:.{digits}f} ({self.low:.{digits}f}–{self.high:.{digits}f}, n={self.n})"
 
 

@@ -28,7 +28,7 @@ def serve(host: str, port: int, first_question: str | None, within: list[Path]) 
         settings.address_file.write_text(url)
         if first_question:
             output.print(f"\n{first_question}\n", style="italic")
-            research(Service(url, settings), "ask", first_question, within)
+            research(Service(url, settings), {"kind": "ask", "input": first_question}, within)
         output.print(_welcome(url, settings), soft_wrap=True)
         threading.Event().wait()
 

@@ -3,19 +3,9 @@
 import re
 
 from nightdesk.research.question import Question
-from nightdesk.research.values import NUMBER, first_date
+from nightdesk.research.values import NUMBER, UNITS, first_date
 from nightdesk_memory.text import names
 
-_UNITS = {
-    "time": r"ms|s|secs?|(?:milli|micro)?seconds?|min|minutes?|h|hours?|(?:\w+ )?days?|weeks?|months?|years?",
-    "mass": r"mg|g|kg|(?:kilo)?grams?|kilos?|t|tons?|tonnes?|lbs?|pounds?|oz|ounces?",
-    "length": r"mm|cm|m|km|(?:centi|milli|kilo)?met(?:er|re)s?|ft|feet|foot|inch(?:es)?|mi|miles?|yards?",
-    "speed": r"km/h|mph|knots?|m/s",
-    "data": r"[kmgt]i?b|(?:kilo|mega|giga|tera)?bytes?|bits?|characters?",
-    "temperature": r"°[cf]?|degrees?|kelvin",
-    "share": r"%|percent|per cent",
-    "money": r"usd|eur|gbp|chf|dollars?|euros?|cents?|€|\$|£",
-}
 # What is asked, and the units that could answer it. The first match counts.
 _ASKED = [
     (r"\bhow (?:long|often|soon|old|quickly)\b", {"time", "length", "data", "count"}),
@@ -75,8 +65,8 @@ def unit_of(answer: str, sentence: str) -> tuple[str | None, str]:
     after = (sentence[place.start() :] if place else answer)[number.end() :].lstrip(" -")
     if place and sentence[: place.start()].endswith(tuple("$€£¥")):
         return "money", sentence[place.start() - 1]
-    for kind in ("speed", *_UNITS):
-        if unit := re.match(rf"(?i)(?:{_UNITS[kind]})(?!\w)", after):
+    for kind in ("speed", *UNITS):
+        if unit := re.match(rf"(?i)(?:{UNITS[kind]})(?!\w)", after):
             return kind, unit[0]
     plural = re.match(r"(?:[a-z-]+ )??([a-z]{3,}s|people)\b", after)
     return ("count", plural[1]) if plural else (None, "")

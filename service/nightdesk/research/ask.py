@@ -68,8 +68,8 @@ def _explain(question: Question, search: Search, size: tuple[int, float], tools:
     passages = search.most_relevant(5)
     if search.relevance(passages[0]) < LEAST_RELEVANCE:
         return _decline(search)
-    quotes = pick(ranked_quotes(passages, search), *size)
-    return Section(claims=write_paragraph(question.text, quotes, tools, trail), gap=None if quotes else NO_ANSWER)
+    claims = [quote.claim() for quote in pick(ranked_quotes(passages, search), *size)]
+    return Section(claims=write_paragraph(question.text, claims, tools, trail), gap=None if claims else NO_ANSWER)
 
 
 def _decline(search: Search) -> Section:

@@ -4,7 +4,7 @@ It sees public pages only, so whatever it sends out derives from them and from t
 """
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from urllib.parse import urlsplit
 
 from nightdesk.errors import SearchUnavailable
@@ -12,43 +12,37 @@ from nightdesk.research.question import Question
 from nightdesk.research.tools import Tools
 from nightdesk.trail import Trail
 from nightdesk_memory.corpus import Corpus
-from nightdesk_memory.passage import Passage
+from nightdesk_memory.passage import Passage, first_id
 from nightdesk_memory.search import Search
 from nightdesk_memory.text import names, terms
 
 FIRST_RESULTS = 8
 LATER_RESULTS = 3
 MOST_LINKS = 4
+AT_ONCE = 10  # one site is asked once a second, and a page has 15
 
 
-def browse(text: str, corpus: Corpus, tools: Tools, trail: Trail) -> bool:
-    """Adds pages to the corpus. False means that the web could not be searched or read, and the trail says why."""
-    visit = _Visit(corpus, tools, trail)
+def browse(text: str, visit: "Visit") -> None:
+    visit.read(visit.search([text], FIRST_RESULTS))
+    if not visit.corpus.page_versions:
+        return
+    search = Search(visit.corpus, text)
+    best = [hit.passage for hit in search.find(2)]
+    visit.trail.read(best)
     try:
-        visit.read(visit.search([text], FIRST_RESULTS))
+        found = visit.search(_follow_up_queries(Question(text), search, best), LATER_RESULTS)
     except SearchUnavailable as error:
-        trail.notice(str(error))
-        return False
-    if corpus.page_versions:
-        search = Search(corpus, text)
-        best = [hit.passage for hit in search.find(2)]
-        trail.read(best)
-        try:
-            found = visit.search(_follow_up_queries(Question(text), search, best), LATER_RESULTS)
-        except SearchUnavailable as error:
-            trail.notice(str(error))
-            found = []
-        visit.read([*found, *_promising_links(search, best, visit, tools)])
-    if visit.unread:
-        causes = "; ".join(f"{url} ({cause})" for url, cause in list(visit.unread.items())[:3])
-        trail.notice(f"Could not read {len(visit.unread)} of {len(visit.tried)} pages: {causes}.")
-    return bool(corpus.page_versions) or not visit.unread
+        visit.trail.notice(str(error))
+        found = []
+    linking = [passage.version_id for passage in [*best, *search.most_relevant(3)]]
+    visit.read([*found, *visit.follow_links(linking, [search.question], MOST_LINKS)])
 
 
-class _Visit:
+class Visit:
     def __init__(self, corpus: Corpus, tools: Tools, trail: Trail) -> None:
         self.corpus, self.web, self.trail = corpus, tools.web, trail
-        self.tried: set[str] = set()
+        firsts = corpus.load(map(first_id, corpus.page_versions))
+        self.tried = {first.source for first in firsts}
         self.unread: dict[str, str] = {}
 
     def search(self, queries: Sequence[str], limit: int) -> list[str]:
@@ -60,9 +54,27 @@ class _Visit:
     def read(self, urls: Sequence[str]) -> None:
         new = [url for url in dict.fromkeys(urls) if url not in self.tried]
         self.tried.update(new)
-        results = self.trail.wait_for(self.web.read(new, self.trail))
-        self.corpus.add_pages(result for result in results.values() if isinstance(result, int))
-        self.unread |= {url: result for url, result in results.items() if isinstance(result, str)}
+        for start in range(0, len(new), AT_ONCE):
+            results = self.trail.wait_for(self.web.read(new[start : start + AT_ONCE], self.trail))
+            self.corpus.add_pages(result for result in results.values() if isinstance(result, int))
+            self.unread |= {url: result for url, result in results.items() if isinstance(result, str)}
+
+    def follow_links(self, versions: Iterable[int], wanted: Sequence[str], limit: int) -> list[str]:
+        """The untried links of these pages that come nearest to any of the wanted texts."""
+        links = {url: label for version in versions for url, label in self.web.library.links(version).items()}
+        labels = {url: f"{label} {urlsplit(url).path}" for url, label in links.items() if url not in self.tried}
+        if not labels:
+            return []
+        vectors = self.corpus.encoders.embedder.embed_again([*wanted, *labels.values()])
+        closeness = (vectors[len(wanted) :] @ vectors[: len(wanted)].T).max(axis=1)
+        return [url for _, url in sorted(zip(-closeness, labels, strict=True))[:limit]]
+
+    def conclude(self) -> bool:
+        """Whether the web could be read at all."""
+        if self.unread:
+            causes = "; ".join(f"{url} ({cause})" for url, cause in list(self.unread.items())[:3])
+            self.trail.notice(f"Could not read {len(self.unread)} of {len(self.tried)} pages: {causes}.")
+        return bool(self.corpus.page_versions) or not self.unread
 
 
 def _follow_up_queries(question: Question, search: Search, best: Sequence[Passage]) -> list[str]:
@@ -71,15 +83,3 @@ def _follow_up_queries(question: Question, search: Search, best: Sequence[Passag
     titles = [set(terms(passage.title)) for passage in search.most_relevant(10)]
     asked = [name for name in names(question.text[:1000]) if not any(title >= set(terms(name)) for title in titles)]
     return [query for query in dict.fromkeys([*queries, *asked[:2]]) if query.strip()]
-
-
-def _promising_links(search: Search, best: Sequence[Passage], visit: _Visit, tools: Tools) -> list[str]:
-    links: dict[str, str] = {}
-    for passage in dict.fromkeys([*best, *search.most_relevant(3)]):
-        links |= tools.library.links(passage.version_id)
-    labels = {url: f"{label} {urlsplit(url).path}" for url, label in links.items() if url not in visit.tried}
-    if not labels:
-        return []
-    vectors = tools.encoders.embedder.embed([search.question, *labels.values()])
-    closeness = dict(zip(labels, vectors[1:] @ vectors[0], strict=True))
-    return sorted(labels, key=lambda url: -closeness[url])[:MOST_LINKS]

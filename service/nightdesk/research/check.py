@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from nightdesk.research.claims import Claim, Quote, Verdict, quotes_of
+from nightdesk.research.claims import Quote, Verdict, quotes_of
 from nightdesk.research.values import MONTH, MONTHS, NUMBER_WORDS, ORDINALS, numbers
 from nightdesk_memory.encoders import Encoders
 from nightdesk_memory.passage import Passage
@@ -15,7 +15,7 @@ from nightdesk_memory.text import fold, is_english, names, terms, words
 
 MOST_QUOTES = 6
 LONGEST_CLAIM = 1500
-_NEGATION = re.compile(r"(?i)\b(?:not|no|never|none|neither|nor|cannot|without|nobody|nothing)\b|n['’]t\b")
+NEGATION = re.compile(r"(?i)\b(?:not|no|never|none|neither|nor|cannot|without|nobody|nothing)\b|n['’]t\b")
 
 
 class Checked(NamedTuple):
@@ -23,26 +23,26 @@ class Checked(NamedTuple):
     score: float
     quotes: list[Quote]
 
-    def claim(self, text: str) -> Claim:
-        return Claim(text=text, verdict=self.verdict, citations=[quote.citation() for quote in self.quotes])
+
+def loose_passage(place: int, text: str, heading: str = "") -> Passage:
+    """For a text that is in no document."""
+    return Passage(place, "", 1, str(place), "", None, False, 0, "prose", heading, "", False, text)
 
 
 def check_against_texts(claim: str, texts: Sequence[str], encoders: Encoders) -> Checked:
-    passages = [
-        Passage(place, "", 1, str(place), "", None, False, 0, "prose", "", "", False, text)
-        for place, text in enumerate(texts)
-    ]
+    passages = [loose_passage(place, text) for place, text in enumerate(texts)]
     return check(claim, [quote for passage in passages for quote in quotes_of(passage)], encoders)
 
 
-def check(claim: str, quotes: Sequence[Quote], encoders: Encoders) -> Checked:
+def check(claim: str, quotes: Sequence[Quote], encoders: Encoders, together: bool = False) -> Checked:
+    """With `together`, the quotes are read as one passage instead of being searched for the best."""
     wanted = _plain(claim)
     if same := _same_words(wanted, quotes):
         return Checked("supported", 1.0, same)
     chosen, coverage = _covering(claim, quotes)
     if not chosen:
         return Checked("unverified", 0.0, [])
-    premises = [chosen[:1], chosen[:2], chosen][: len(chosen)]
+    premises = [list(quotes)] if together else [chosen[:1], chosen[:2], chosen][: len(chosen)]
     texts = [_premise(premise, quotes) for premise in premises]
     if len(claim) > LONGEST_CLAIM or not is_english(claim) or not is_english(chosen[0].text):
         return Checked("unverified", 0.4 * coverage, chosen[:1])  # beyond what the entailment model can read
@@ -144,7 +144,7 @@ def _is_altered(claim: str, source: str) -> bool:
         old, new = " ".join(theirs[start:end]), " ".join(ours[our_start:our_end])
         if change == "equal" or max(end - start, our_end - our_start) > 4:
             continue
-        negations += len(_NEGATION.findall(new)) - len(_NEGATION.findall(old))
+        negations += len(NEGATION.findall(new)) - len(NEGATION.findall(old))
         if change == "replace" and _is_fact(old) and _is_fact(new) and not _is_same_fact(old, new):
             return True
     return negations != 0

@@ -1,10 +1,10 @@
 """The one kind of statement: a claim that cites exact offsets in a stored version of a source."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from typing import Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from nightdesk_memory.passage import Passage
 from nightdesk_memory.text import sentence_spans
@@ -22,12 +22,25 @@ class Citation(BaseModel):
     start: int
     end: int
     published: date | None = None
+    stored: date | None = None
 
 
 class Claim(BaseModel):
     text: str
     verdict: Verdict
     citations: list[Citation]
+    cells: list[tuple[str, str]] = Field(
+        default=[], description="If the claim is a table's row: each column and its value."
+    )
+    disputes: bool = Field(default=False, description="Whether it disagrees with the claim before it.")
+
+
+class Comparison(BaseModel):
+    """One of the owner's statements, beside what other sources say."""
+
+    finding: Literal["conflict", "agreement", "unconfirmed"]
+    internal: Citation
+    external: Citation | None = None
 
 
 class Section(BaseModel):
@@ -66,6 +79,7 @@ class Quote:
             start=passage.start + self.start,
             end=passage.start + self.end,
             published=passage.published,
+            stored=passage.stored,
         )
 
     def claim(self) -> Claim:
@@ -77,6 +91,11 @@ def quotes_of(passage: Passage) -> list[Quote]:
     """Its sentences; a table row or a piece of code is quoted whole."""
     spans = sentence_spans(passage.text) if passage.kind == "prose" else [(0, len(passage.text))]
     return [Quote(passage, start, end) for start, end in spans]
+
+
+def row_quote(sibling: Passage, text: str, span: list[int], number: int) -> Quote:
+    locator = f"{sibling.locator.rpartition('row ')[0]}row {number + 1}"
+    return Quote(replace(sibling, start=span[0], text=text[span[0] : span[1]], locator=locator), 0, span[1] - span[0])
 
 
 @dataclass

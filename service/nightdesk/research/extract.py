@@ -1,7 +1,7 @@
 """Picks the sentences that bear on a question or topic."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from nightdesk.research.claims import Quote, quotes_of
 from nightdesk_memory.passage import Passage
@@ -12,6 +12,21 @@ _SAYS_NOTHING = re.compile(
     r"(?i)\?$|^(?:page )?last (?:updated|modified|edited)\b.{,50}$|^see (?:also|the|section)\b"
     r"|^by [^.]{,60}\b(?:19|20)\d\d$"
 )
+
+
+class Said:
+    """Keeps a text from saying anything twice."""
+
+    def __init__(self) -> None:
+        self._earlier: list[set[str]] = []
+
+    def lacks(self, sentence: str) -> bool:
+        own = set(terms(sentence))
+        figures = {term for term in own if term[:1].isdigit()}
+        return len(own) > 1 and all(len(own & old) < 0.8 * len(own) or figures - old for old in self._earlier)
+
+    def add(self, sentence: str) -> None:
+        self._earlier.append(set(terms(sentence)))
 
 
 def sentence_relevance(passages: Sequence[Passage], search: Search) -> dict[Quote, float]:
@@ -30,17 +45,16 @@ def ranked_quotes(passages: Sequence[Passage], search: Search) -> dict[Quote, fl
     return dict(sorted(mixed.items(), key=lambda item: -item[1]))
 
 
-def pick(ranked: dict[Quote, float], characters: int, margin: float, said: Iterable[str] = ()) -> list[Quote]:
+def pick(ranked: dict[Quote, float], characters: int, margin: float) -> list[Quote]:
     """Those within `margin` of the best that fit and say something new, in their sources' order."""
     chosen: list[Quote] = []
-    earlier = [set(terms(text)) for text in said]
+    said = Said()
     least = max(ranked.values(), default=0) - margin
     for quote in (quote for quote, score in ranked.items() if score >= least):
-        own = set(terms(quote.text))
-        is_new = len(own) > 1 and all(len(own & other) < 0.8 * len(own) for other in earlier)
+        is_new = said.lacks(quote.text)
         if is_new and not _SAYS_NOTHING.search(quote.text) and (len(quote.text) <= characters or not chosen):
             chosen.append(quote)
-            earlier.append(own)
+            said.add(quote.text)
             characters -= len(quote.text)
             if characters < 80:
                 break

@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 
 from nightdesk.models.gateway import without_thoughts
 from nightdesk.models.prompts import Prompt
-from nightdesk.research.check import check
+from nightdesk.research.check import check, loose_passage
 from nightdesk.research.claims import Claim, Quote
 from nightdesk.research.tools import Tools
 from nightdesk.research.values import numbers
@@ -23,25 +23,29 @@ class Sentences(BaseModel):
     sentences: list[Annotated[str, Field(max_length=400)]] = Field(min_length=1, max_length=8)
 
 
-def write_paragraph(request: str, quotes: Sequence[Quote], tools: Tools, trail: Trail) -> list[Claim]:
-    """A checked sentence takes the place of the quotes whose content it keeps. All other quotes stand as they are."""
-    claims = {quote: [quote.claim()] for quote in quotes}
-    notes = _notes(quotes, tools)
+def write_paragraph(request: str, claims: Sequence[Claim], tools: Tools, trail: Trail) -> list[Claim]:
+    """A checked sentence takes the place of the claims whose content it keeps. All others stand as they are."""
+    notes = _notes(claims, tools)
+    written: dict[int, list[Claim]] = {}
     for sentence in _draft(request, notes, tools, trail) if notes else []:
         checked = check(sentence, notes, tools.encoders)
-        replaced = [quote for quote in checked.quotes if _keeps_content(sentence, quote)]
-        if checked.verdict == "supported" and replaced and all(claims[quote] == [quote.claim()] for quote in replaced):
-            claims |= {quote: [] for quote in replaced} | {replaced[0]: [checked.claim(sentence)]}
-    return [claim for quote in quotes for claim in claims[quote]]
+        replaced = [note.passage.id for note in checked.quotes if _keeps_content(sentence, note)]
+        if checked.verdict == "supported" and replaced and written.keys().isdisjoint(replaced):
+            citations = [citation for note in checked.quotes for citation in claims[note.passage.id].citations]
+            written |= {place: [] for place in replaced}
+            written[min(replaced)] = [Claim(text=sentence, verdict="supported", citations=citations)]
+    return [new for place, claim in enumerate(claims) for new in written.get(place, [claim])]
 
 
-def _notes(quotes: Sequence[Quote], tools: Tools) -> list[Quote]:
-    """What the model may reword: only what the checker can read."""
+def _notes(claims: Sequence[Claim], tools: Tools) -> list[Quote]:
+    """What the model may reword: plain sentences that the checker can read. Each is numbered by its claim's place."""
     notes, room = [], 10**6 if tools.gateway.is_large else SMALL_MODEL_READS
-    for quote in quotes:
-        if quote.passage.kind != "code" and is_english(quote.text) and len(quote.text) <= room:
-            notes.append(quote)
-            room -= len(quote.text)
+    disputed = {near for place, claim in enumerate(claims) if claim.disputes for near in (place - 1, place)}
+    for place, claim in enumerate(claims):
+        is_plain = claim.text.endswith(".") and not claim.cells and place not in disputed
+        if is_plain and is_english(claim.text) and len(claim.text) <= room:
+            notes.append(Quote(loose_passage(place, claim.text, claim.citations[-1].locator), 0, len(claim.text)))
+            room -= len(claim.text)
     return notes
 
 

@@ -22,7 +22,18 @@ NUMBER = re.compile(
     r"(?:\s?(?P<scale>hundred|thousand|million|billion|trillion|(?(currency)(?:k|m|bn)|(?!)))\b)?",
     re.IGNORECASE,
 )
-_DATES = [
+UNITS = {
+    "time": r"ms|s|secs?|(?:milli|micro)?seconds?|min|minutes?|h|hours?|(?:working |business |calendar )?days?"
+    r"|weeks?|months?|years?",
+    "mass": r"mg|g|kg|(?:kilo)?grams?|kilos?|t|tons?|tonnes?|lbs?|pounds?|oz|ounces?",
+    "length": r"mm|cm|m|km|(?:centi|milli|kilo)?met(?:er|re)s?|ft|feet|foot|inch(?:es)?|mi|miles?|yards?",
+    "speed": r"km/h|mph|knots?|m/s",
+    "data": r"[kmgt]i?b|(?:kilo|mega|giga|tera)?bytes?|bits?|characters?",
+    "temperature": r"°[cf]?|degrees?|kelvin",
+    "share": r"%|percent|per cent",
+    "money": r"usd|eur|gbp|chf|dollars?|euros?|cents?|€|\$|£",
+}
+DATES = [
     re.compile(pattern, re.IGNORECASE)
     for pattern in (
         r"\b(?P<year>\d{4})[-/.](?P<month>\d\d?)[-/.](?P<day>\d\d?)\b",
@@ -47,8 +58,10 @@ def numbers(text: str) -> list[Decimal]:
 
 def first_date(text: str) -> tuple[int, ...] | None:
     """Year, month and day, as far as they are given."""
-    match = min(filter(None, (pattern.search(text) for pattern in _DATES)), key=lambda m: m.start(), default=None)
-    if match is None:
-        return None
+    match = min(filter(None, (pattern.search(text) for pattern in DATES)), key=lambda m: m.start(), default=None)
+    return date_parts(match) if match else None
+
+
+def date_parts(match: re.Match[str]) -> tuple[int, ...]:
     parts = (match.groupdict().get(part) for part in ("year", "month", "day"))
     return tuple(int(part) if part.isdigit() else MONTHS.get(part[:3].casefold(), 0) for part in parts if part)

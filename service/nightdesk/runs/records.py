@@ -5,7 +5,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints
 
-from nightdesk.research.claims import Citation, Claim, Section
+from nightdesk.research.claims import Citation, Claim, Comparison, Section
+from nightdesk.research.reports.depth import DEPTHS
 from nightdesk_memory.layout import tidy
 
 LONGEST_INPUT = 100_000
@@ -26,8 +27,8 @@ Input = Annotated[str, StringConstraints(max_length=LONGEST_INPUT), AfterValidat
 class Budget(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
-    seconds: float | None = Field(default=None, gt=0, le=86_400, description="Default: 120 to ask, 600 to report.")
-    model_calls: int | None = Field(default=None, ge=0, le=10_000, description="Default: 4 to ask, 24 to report.")
+    seconds: float | None = Field(default=None, gt=0, le=86_400, description="Default: 120 to ask, else by `depth`.")
+    model_calls: int | None = Field(default=None, ge=0, le=10_000, description="Default: 4 to ask, else 24.")
 
 
 class RunRequest(BaseModel):
@@ -35,17 +36,18 @@ class RunRequest(BaseModel):
         extra="forbid", json_schema_extra={"examples": [{"kind": "ask", "input": "How long is the warranty?"}]}
     )
 
-    kind: Literal["ask", "report"] = "ask"
-    input: Input = Field(description="The question, or the brief for a report.")
+    kind: Literal["ask", "report", "check"] = "ask"
+    input: Input = Field(description="The question, the brief for a report, or the document to check, by name or id.")
     collections: list[str] | None = Field(None, max_length=1000, description="Default: all. Empty: the web alone.")
     web: bool | None = Field(None, description="Default: on, if web search is set up.")
     memory: bool = Field(True, description="Whether the run may draw on earlier runs. At present none does.")
-    depth: Literal["quick", "standard", "overnight"] = Field("standard", description="How much a report says.")
+    depth: Literal["quick", "standard", "overnight"] = Field("standard", description="How far a report looks.")
+    follows: str | None = Field(None, max_length=100, description="An earlier run, whose evidence this one builds on.")
     budget: Budget = Budget()
 
     @property
     def seconds(self) -> float:
-        return self.budget.seconds or (120 if self.kind == "ask" else 600)
+        return self.budget.seconds or (120 if self.kind == "ask" else DEPTHS[self.depth].seconds)
 
     @property
     def model_calls(self) -> int:
@@ -59,19 +61,33 @@ class Usage(BaseModel):
     prompt_tokens: int = 0
     completion_tokens: int = 0
 
+    def __add__(self, more: "Usage") -> "Usage":
+        return Usage(**{name: round(value + getattr(more, name), 3) for name, value in self})
+
 
 class Progress(BaseModel):
     """All that a run has so far. It is stored after each step, so DBOS's checkpoints need hold no text."""
 
+    plan: str  # which stages it goes through
+    stage: int = 0
     collections: list[str]
     web: bool
     documents: int  # how many the collections held
     pages: list[int] = []  # ids of the versions fetched
+    sent: list[str] = []
     web_failed: bool = False
+    subject: str = ""  # in the user's own words, so it is public
+    is_organisation: bool = False
+    question: str = ""  # a follow-up spelt out, or a child's topic
+    headings: list[str] = []
+    headings_are_quoted: bool = False
     sections: list[Section] = []
+    written: int = 0  # sections that the model has had its turn at
+    crosscheck: list[Comparison] = []
     notices: list[str] = []
     private: bool = False
     model_is_off: bool = False
+    ran_out: bool = False
     outcome: Outcome | None = None
     error: str | None = None
     usage: Usage = Usage()
@@ -81,19 +97,21 @@ class Run(BaseModel):
     id: str
     kind: str
     input: str
+    parent: str | None = Field(description="The run that this one does a part of.")
     created: datetime
     status: Status
     outcome: Outcome | None
     answer: str | None = Field(description="The short answer, if the question has one.")
     text: str = Field(description="Markdown for a person, with numbered citations.")
     claims: list[Claim]
+    crosscheck: list[Comparison]
     closest: list[Citation] = Field(description="What came nearest to an answer, or an older one that it supersedes.")
     notices: list[str] = Field(description="What limited the run, such as a search outage or a missing model.")
     error: str | None
     private: bool = Field(description="Whether the run read any of the owner's documents.")
     searched: dict[str, int] = Field(description="How many documents were in scope, and how many pages were read.")
+    sent: list[str] = Field(description="Every search query and address that left the machine.")
     usage: Usage
-    crosscheck: list[dict[str, Any]] = []
     changes: list[dict[str, Any]] = []
     output: Any = None
     reused: str | None = None

@@ -1,12 +1,19 @@
-"""A run is a DBOS workflow, so it resumes at its last finished step after any crash."""
+"""Each leg of a run is a DBOS workflow, so it resumes at its last finished step after any crash.
+
+A run that must wait ends its leg, and so holds neither a thread nor a place in a queue.
+"""
+
+import logging
+import threading
 
 import sqlalchemy as sa
 from dbos import DBOS, DBOSPortableJSONSerializer, SetEnqueueOptions, SetWorkflowID
 
+from nightdesk.runs.entry import Entry
 from nightdesk.runs.steps import Steps
 
-QUEUE = "runs"
-AT_ONCE = 4
+log = logging.getLogger(__name__)
+QUEUES = {"questions": 4, "background": 2}  # how many at once; long work never takes a question's place
 MOST_CRASHES = 25
 # A hash of the source, DBOS's default, would strand unfinished runs at every upgrade.
 APPLICATION_VERSION = "1"
@@ -14,7 +21,8 @@ APPLICATION_VERSION = "1"
 
 class Workflows:
     def __init__(self, steps: Steps, engine: sa.Engine) -> None:
-        self.steps = steps
+        self.steps, self.ledger = steps, steps.ledger
+        self._has_news, self._is_stopped = threading.Event(), False
         DBOS(
             config={
                 "name": "nightdesk",
@@ -26,43 +34,64 @@ class Workflows:
             }
         )
 
-        @DBOS.workflow(name="research", max_recovery_attempts=MOST_CRASHES)
-        def research(run: str) -> None:
+        @DBOS.workflow(name="leg", max_recovery_attempts=MOST_CRASHES)
+        def work(run: str, leg: int) -> None:
             try:
-                searches, sections = DBOS.run_step({"name": "begin"}, steps.begin, run)
-                # All web work comes first, in a context that has read no private text.
-                for index in range(searches):
-                    DBOS.run_step({"name": "browse"}, steps.browse, run, index)
-                for index in range(sections):
-                    DBOS.run_step({"name": "write"}, steps.write, run, index)
-                DBOS.run_step({"name": "finish"}, steps.finish, run)
+                while DBOS.run_step({"name": "advance"}, steps.advance, run, leg):
+                    pass
             except Exception as error:
                 steps.fail(run, f"The run's progress could not be stored ({type(error).__name__}).")
                 raise
             finally:
-                DBOS.wake_queue(QUEUE)
+                self.wake()
 
-        self._research = research
+        self._work = work
         DBOS.launch()
-        DBOS.register_queue(QUEUE, worker_concurrency=AT_ONCE, polling_interval_sec=0.25)
-        for run in steps.ledger.unfinished():
-            self._recover(run)
+        for name, at_once in QUEUES.items():
+            DBOS.register_queue(name, worker_concurrency=at_once, polling_interval_sec=0.25)
+        self._give_up_on_crashers()
+        self._dispatcher = threading.Thread(target=self._dispatch, name="dispatcher", daemon=True)
+        self._dispatcher.start()
 
-    def start(self, run: str) -> None:
-        """Starting a run a second time does nothing."""
-        is_question = self.steps.ledger.get(run).request.kind == "ask"
-        with SetWorkflowID(run), SetEnqueueOptions(priority=1 if is_question else 2):
-            DBOS.enqueue_workflow(QUEUE, self._research, run)
-        DBOS.wake_queue(QUEUE)
+    def wake(self) -> None:
+        """Tells the dispatcher that a run may have become due."""
+        self._has_news.set()
 
     def stop(self) -> None:
+        self._is_stopped = True
+        self.wake()
+        self._dispatcher.join()
         self.steps.interrupt_all()
         DBOS.destroy(destroy_registry=True)
 
-    def _recover(self, run: str) -> None:
-        """DBOS resumes the rest by itself."""
-        workflow = DBOS.get_workflow_status(run)
-        if workflow is None:
-            self.start(run)
-        elif workflow.status in ("ERROR", "MAX_RECOVERY_ATTEMPTS_EXCEEDED"):
-            self.steps.fail(run, "The run could not be resumed after the service had stopped.")
+    def _dispatch(self) -> None:
+        while not self._is_stopped:
+            self._has_news.clear()
+            try:
+                due = self.ledger.due(50)
+                for entry in due:
+                    self._enqueue(entry)
+                for name in QUEUES:
+                    DBOS.wake_queue(name)
+                if due:
+                    self.ledger.mark_queued(due)
+                    continue
+            except Exception:
+                log.exception("Runs could not be queued; trying again shortly.")
+            self._has_news.wait(1)
+
+    def _enqueue(self, entry: Entry) -> None:
+        """Queuing a leg a second time does nothing. Work that has begun goes before work that has not."""
+        queue = "questions" if entry.request.kind == "ask" else "background"
+        with (
+            SetWorkflowID(f"{entry.id}.{entry.leg}"),
+            SetEnqueueOptions(priority=1 if entry.parent or entry.leg else 2),
+        ):
+            DBOS.enqueue_workflow(queue, self._work, entry.id, entry.leg)
+
+    def _give_up_on_crashers(self) -> None:
+        """DBOS resumes all others by itself."""
+        for entry in self.ledger.in_flight():
+            workflow = DBOS.get_workflow_status(f"{entry.id}.{entry.leg}")
+            if workflow and workflow.status in ("ERROR", "MAX_RECOVERY_ATTEMPTS_EXCEEDED"):
+                self.steps.fail(entry.id, "The run could not be resumed after the service had stopped.")

@@ -64,6 +64,7 @@ class Fetcher:
             destination = await self.reach.permit_fetch(url, trail)
             if is_page:
                 await self._be_polite(url, destination, trail)
+            trail.sent.append(str(url))
             reply = await _request(url, destination, headers)
             if reply.status not in (301, 302, 303, 307, 308) or "location" not in reply.headers:
                 return reply

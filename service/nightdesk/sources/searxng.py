@@ -48,6 +48,7 @@ class Searxng:
             return []
         await asyncio.sleep(max(0, self._quiet_until - time.monotonic()))
         trail.emit("search", f"Searching the web for: {query}")
+        trail.sent.append(query)
         reply = await self._request(query)
         failed = ", ".join(": ".join(engine)[:80] for engine in reply.unresponsive_engines[:5])
         if failed and not reply.results:

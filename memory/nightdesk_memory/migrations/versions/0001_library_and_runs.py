@@ -52,7 +52,10 @@ def upgrade() -> None:
         sa.Column("id", sa.String(), nullable=False),
         sa.Column("key", sa.String(), nullable=False),
         sa.Column("idempotency_key", sa.String(), nullable=True),
+        sa.Column("parent", sa.String(), nullable=True),
         sa.Column("status", sa.String(), nullable=False),
+        sa.Column("leg", sa.Integer(), nullable=False),
+        sa.Column("due", sa.DateTime(), nullable=True),
         sa.Column("created", sa.DateTime(), nullable=False),
         sa.Column("request", sa.JSON(), nullable=False),
         sa.Column("state", sa.JSON(), nullable=False),
@@ -60,11 +63,14 @@ def upgrade() -> None:
             ["key"],
             ["keys.id"],
         ),
+        sa.ForeignKeyConstraint(["parent"], ["runs.id"], ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("seq"),
         sa.UniqueConstraint("id"),
         sa.UniqueConstraint("key", "idempotency_key"),
         sqlite_autoincrement=True,
     )
+    op.create_index(op.f("ix_runs_due"), "runs", ["due"], unique=False)
+    op.create_index(op.f("ix_runs_parent"), "runs", ["parent"], unique=False)
     op.create_index(op.f("ix_runs_status"), "runs", ["status"], unique=False)
     op.create_table(
         "events",

@@ -1,8 +1,6 @@
 """Questions that need a count, a sum, a maximum or a filter: code computes them from a plan, and cites the rows."""
 
-from dataclasses import replace
-
-from nightdesk.research.claims import Claim, Quote, Section
+from nightdesk.research.claims import Claim, Section, row_quote
 from nightdesk.research.question import Question
 from nightdesk.research.tables.columns import AmbiguousValue, Sheet
 from nightdesk.research.tables.compute import compute
@@ -10,7 +8,6 @@ from nightdesk.research.tables.draft import draft_plan
 from nightdesk.research.tables.plan import settle
 from nightdesk.research.tools import Tools
 from nightdesk.trail import Trail
-from nightdesk_memory.passage import Passage
 from nightdesk_memory.search import Search
 
 MOST_CITED_ROWS = 50
@@ -35,13 +32,8 @@ def answer_from_table(question: Question, search: Search, tools: Tools, trail: T
     if plan is None or result is None:
         return None
     cited = [
-        _row_quote(row, text, stored["spans"][number], number).citation() for number in result.rows[:MOST_CITED_ROWS]
+        row_quote(row, text, stored["spans"][number], number).citation() for number in result.rows[:MOST_CITED_ROWS]
     ]
     which = f"the first {len(cited)} of {len(result.rows):,} rows are cited" if len(result.rows) > len(cited) else ""
     statement = f"{plan.describe()}: {result.text}" + (f" ({which})." if which else ".")
     return Section(answer=result.text, claims=[Claim(text=statement, verdict="supported", citations=cited)])
-
-
-def _row_quote(sibling: Passage, text: str, span: list[int], number: int) -> Quote:
-    locator = f"{sibling.locator.rpartition('row ')[0]}row {number + 1}"
-    return Quote(replace(sibling, start=span[0], text=text[span[0] : span[1]], locator=locator), 0, span[1] - span[0])

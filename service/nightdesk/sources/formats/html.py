@@ -1,9 +1,11 @@
 """HTML: the main text that a visitor would see, with its headings, definitions and tables."""
 
+import contextlib
 import re
 from datetime import date
 
 import lxml.html
+from dateutil import parser as date_parser
 from lxml.html import HtmlElement
 
 from nightdesk.errors import Unreadable
@@ -18,6 +20,7 @@ _PUBLISHED = (
     "//meta[@property='article:published_time' or @itemprop='datePublished' or @name='date']/@content"
     " | //*[self::main or self::article]//time/@datetime"
 )
+_BYLINE = re.compile(r"(?:By|From|Published|Posted)\b.{,80}?\b((?:\d\d? [A-Z][a-z]+|[A-Z][a-z]+ \d\d?,) \d{4})")
 
 
 def read(data: bytes) -> Parsed:
@@ -32,7 +35,7 @@ def read(data: bytes) -> Parsed:
     is_shell = len(prose) < 200 and re.search(r"(?i)javascript|^\W*(loading\W*)?$", prose)
     if scripts and is_shell and not any(isinstance(block, Table) for block in blocks):
         raise Unreadable("The page needs JavaScript to show its text.")
-    return Parsed(blocks, title, published, dict(list(links.items())[:MOST_LINKS]))
+    return Parsed(blocks, title, published or _byline_date(blocks), dict(list(links.items())[:MOST_LINKS]))
 
 
 def fragment_blocks(markup: str) -> list[Block]:
@@ -45,6 +48,14 @@ def fragment_blocks(markup: str) -> list[Block]:
 def _parse(markup: str) -> HtmlElement:
     parser = lxml.html.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True)
     return lxml.html.document_fromstring(b"<meta>" + markup.encode(errors="replace"), parser)
+
+
+def _byline_date(blocks: list[Block]) -> date | None:
+    for block in blocks[:3]:
+        if isinstance(block, Paragraph) and (byline := _BYLINE.fullmatch(block.text.strip())):
+            with contextlib.suppress(ValueError, OverflowError):
+                return date_parser.parse(byline[1]).date()
+    return None
 
 
 def _published(page: HtmlElement) -> date | None:

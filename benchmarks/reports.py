@@ -1,0 +1,29 @@
+"""A report on a scenario's company, marked against what it should have found."""
+
+import time
+
+from benchmarks.local_web import LocalWeb
+from benchmarks.scenario import Scenario
+from nightdesk.cli.client import Service
+from nightdesk.cli.scoring import Figure, figure
+
+
+def timed_run(service: Service, **request: object) -> tuple[dict, float]:
+    started = time.perf_counter()
+    run = service.call("POST", "/runs", params={"wait": 900}, json=request)
+    return run, time.perf_counter() - started
+
+
+def measure(service: Service, web: LocalWeb, scenario: Scenario, collection: str) -> dict[str, Figure]:
+    web.load(scenario.nights[0])
+    web.log.clear()
+    files = [("files", item) for item in scenario.internal.items()]
+    service.call("POST", f"/collections/{collection}/documents", files=files)
+    request = {"kind": "report", "input": scenario.expected["brief"], "collections": [collection], "memory": False}
+    run, seconds = timed_run(service, **request)
+    marks = scenario.mark_report(run) | {"internal-only words sent": scenario.leaks(web.log)}
+    return {name: figure(values) for name, values in marks.items() if values} | {
+        "words before the cross-check": figure([len(run["text"].split("## Cross-check")[0].split())]),
+        "seconds": figure([seconds]),
+        "seconds with no model call": figure([timed_run(service, **request, budget={"model_calls": 0})[1]]),
+    }

@@ -1,0 +1,41 @@
+"""Takes a deleted document's text out of a run."""
+
+import sqlalchemy as sa
+
+from nightdesk.research.claims import Citation
+from nightdesk.runs.records import Progress
+from nightdesk_memory.schema import documents
+
+ERASED = "A source of this result has been deleted, and what rested on it was erased."
+
+
+def drop_dead_citations(connection: sa.Connection, progress: Progress) -> None:
+    compared = [side for row in progress.crosscheck for side in (row.internal, row.external) if side]
+    near = [citation for section in progress.sections for citation in section.closest]
+    claimed = [citation for section in progress.sections for claim in section.claims for citation in claim.citations]
+    cited = {citation.document for citation in [*compared, *near, *claimed]}
+    dead = cited and cited - set(connection.scalars(sa.select(documents.c.id).where(documents.c.id.in_(cited))))
+    if not dead:
+        return
+
+    def is_alive(*citations: Citation | None) -> bool:
+        return all(citation is None or citation.document not in dead for citation in citations)
+
+    if not is_alive(*compared, *claimed):
+        progress.notices = list(dict.fromkeys([*progress.notices, ERASED]))
+    progress.crosscheck = [row for row in progress.crosscheck if is_alive(row.internal, row.external)]
+    for section in progress.sections:
+        section.closest = list(filter(is_alive, section.closest))
+        kept = [claim for claim in section.claims if is_alive(*claim.citations)]
+        if len(kept) < len(section.claims):
+            section.claims, section.answer, section.gap = kept, None, None if kept else "Erased."
+
+
+def drop_uncited_text(progress: Progress) -> None:
+    """What a run has taken from its sources without a citation to tell which."""
+    if progress.plan != "topic" or progress.headings_are_quoted:
+        progress.question = ""
+    if progress.headings_are_quoted:
+        progress.headings = []
+        for section in progress.sections:
+            section.heading = ""

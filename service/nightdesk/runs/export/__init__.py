@@ -1,0 +1,1 @@
+"""A run as a document: one outline, and a writer for each format."""

@@ -1,0 +1,72 @@
+"""A run as one of its stages sees it."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+from nightdesk.errors import OutOfBudget, SearchUnavailable
+from nightdesk.research.browse import Visit
+from nightdesk.research.tools import Tools
+from nightdesk.runs.entry import Entry
+from nightdesk.runs.ledger import Ledger
+from nightdesk.runs.records import Progress, RunRequest
+from nightdesk.trail import Trail
+
+WEB_SHARE = 0.6  # of the time budget; the rest is for reading what was fetched
+
+
+@dataclass
+class Job:
+    entry: Entry
+    trail: Trail
+    tools: Tools
+    ledger: Ledger
+    children: list[Progress] = field(default_factory=list)  # to start; the run goes on when all have ended
+    repeats: bool = False  # the same stage comes again
+
+    @property
+    def request(self) -> RunRequest:
+        return self.entry.request
+
+    @property
+    def progress(self) -> Progress:
+        return self.entry.progress
+
+    @property
+    def may_browse(self) -> bool:
+        return self.progress.web and not self.progress.web_failed and not self.trail.private
+
+    def keep_back(self, share: float) -> None:
+        """Leaves this share of the time budget to later stages."""
+        self.trail.deadline -= share * self.request.seconds
+
+    @contextmanager
+    def visit(self, share: float = WEB_SHARE) -> Iterator[Visit]:
+        """Work on the web. What it has read is kept, also if the search fails or the time runs out."""
+        progress, visit = self.progress, Visit(self.tools.corpus([], self.progress.pages), self.tools, self.trail)
+        self.keep_back(1 - share)
+        try:
+            yield visit
+            progress.web_failed = not visit.conclude()
+        except SearchUnavailable as error:
+            progress.web_failed = True
+            self.trail.notice(str(error))
+        except OutOfBudget:
+            progress.web_failed = True
+            self.trail.notice("The web could not be searched in full within the run's time budget.")
+        finally:
+            progress.pages = visit.corpus.page_versions
+            self.keep_back(share - 1)
+
+    def why_nothing(self, reason: str | None) -> str:
+        progress = self.progress
+        if progress.documents or progress.pages:
+            scope = f"Searched {progress.documents:,} documents" + (f" and {len(progress.pages)} pages" * progress.web)
+            return f"Insufficient evidence. {reason} {scope}."
+        if progress.web:
+            return "" if progress.web_failed else "Insufficient evidence. The web search found no pages."
+        which = f"The collection {', '.join(progress.collections)}" if progress.collections else "The library"
+        return f"Insufficient evidence. {which} is empty: it holds no documents. Add some with `nightdesk add`."
+
+
+Stage = Callable[[Job], None]
