@@ -70,35 +70,6 @@ def test_values_are_compared_and_not_spellings(one, same, different):
 
 
 WORDS = re.split(" ", "We our it They He ( ) “ : . , 5 $ % 1.2 two hundred and Zorvo May 2020 0 kg - \n on covering")
-    "We",
-    "our",
-    "it",
-    "They",
-    "He",
-    "(",
-    ")",
-    "“",
-    ":",
-    ".",
-    ",",
-    "5",
-    "$",
-    "%",
-    "1.2",
-    "two",
-    "hundred",
-    "and",
-    "Zorvo",
-    "May",
-    "2020",
-    "0",
-    "kg",
-    "-",
-    "\n",
-    "report",
-    "on",
-    "covering",
-]
 
 
 @given(st.lists(st.sampled_from(WORDS) | st.text(max_size=4), min_size=1, max_size=14).map(" ".join))
