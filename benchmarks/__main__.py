@@ -2,18 +2,13 @@
 
 import argparse
 import os
-import subprocess
-import sys
 import tempfile
-import time
 from pathlib import Path
-
-import psutil
 
 from benchmarks.local_web import LocalWeb
 from benchmarks.publish import publish
+from benchmarks.serving import serving
 from benchmarks.suites import SUITES, Bench
-from nightdesk.cli.client import Service
 from nightdesk.models.provision import FALLBACK_MODEL
 from nightdesk.settings import load_settings
 from nightdesk_memory.encoders import Encoders
@@ -31,13 +26,7 @@ def main() -> None:
         own = {"HOME": scratch, "MODEL": arguments.model, "SEARXNG_URL": web.url, "ALLOW_HOSTS": "127.0.0.1"}
         os.environ |= {f"NIGHTDESK_{name}": value for name, value in (own | {"DATABASE_URL": "", "REACH": ""}).items()}
         settings = load_settings()
-        process = subprocess.Popen([Path(sys.executable).with_name("nightdesk"), "serve", "--port", "0"])
-        try:
-            while not (settings.address_file.exists() and settings.address_file.read_text()):
-                if process.poll() is not None:
-                    sys.exit("The service did not start.")
-                time.sleep(0.1)
-            service = Service(settings.address_file.read_text(), settings)
+        with serving(settings.home) as (service, process):
             bench = Bench(
                 service, arguments.data, web, Encoders(settings.cache), Path(scratch), arguments.baseline_size
             )
@@ -46,10 +35,7 @@ def main() -> None:
                     print(
                         name, *(f"{measure}: {figure}" for measure, figure in figures.items()), sep="\n  ", flush=True
                     )
-                    publish(suite, name, figures, psutil.Process(process.pid).memory_info().rss)
-        finally:
-            process.terminate()
-            process.wait()
+                    publish(suite, name, figures, process.memory_info().rss)
 
 
 if __name__ == "__main__":

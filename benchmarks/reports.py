@@ -1,17 +1,10 @@
 """A report on a scenario's company, marked against what it should have found."""
 
-import time
-
 from benchmarks.local_web import LocalWeb
 from benchmarks.scenario import Scenario
+from benchmarks.serving import timed_run
 from nightdesk.cli.client import Service
 from nightdesk.cli.scoring import Figure, figure
-
-
-def timed_run(service: Service, **request: object) -> tuple[dict, float]:
-    started = time.perf_counter()
-    run = service.call("POST", "/runs", params={"wait": 900}, json=request)
-    return run, time.perf_counter() - started
 
 
 def measure(service: Service, web: LocalWeb, scenario: Scenario, collection: str) -> dict[str, Figure]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from benchmarks import checker, reports
+from benchmarks import checker, library, million, reports
 from benchmarks.baselines import Baselines
 from benchmarks.local_web import LocalWeb
 from benchmarks.scenario import Scenario
@@ -103,6 +103,14 @@ class Bench:
         for number, (title, scenario) in enumerate(self.scenarios().items()):
             yield title, reports.measure(self.service, self.web, scenario, f"_report-{number}")
 
+    def library(self) -> Rows:
+        yield "Office files", library.office(self.service, self.data / "office")
+        yield "Saved web pages", library.web_pages(self.service, self.data / "webpages")
+        yield "PostgreSQL manual", library.folder(self.service, MANUALS["postgresql"])
+
+    def million(self) -> Rows:
+        yield "A million passages", million.measure(self.scratch / "million", self.encoders, MANUALS["postgresql"])
+
     def checker(self) -> Rows:
         yield "WiCE", checker.wice(self.service, lines(self.data / "wice" / "pairs.jsonl")[1::2])
         paragraphs = [row["text"] for row in lines(self.data / "hotpotqa" / "corpus.jsonl")[1::40]]
@@ -129,6 +137,8 @@ SUITES: dict[str, Callable[[Bench], Rows]] = {
         Bench.manuals,
         Bench.competitor,
         Bench.reports,
+        Bench.library,
+        Bench.million,
         Bench.checker,
         Bench.tables,
     )

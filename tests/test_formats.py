@@ -2,9 +2,9 @@ import json
 from email.message import EmailMessage
 
 import pytest
-from fpdf import FPDF
 from hypothesis import given
 from hypothesis import strategies as st
+from samples import pdf
 
 from nightdesk.errors import Unreadable
 from nightdesk.sources.formats import read_file
@@ -15,15 +15,6 @@ from nightdesk_memory.text import is_english, sentence_spans, sentences, terms
 def passages(data, suffix):
     content = read_file(data.encode() if isinstance(data, str) else data, suffix)
     return [(cut.locator, content.text[cut.start : cut.end]) for cut in content.cuts]
-
-
-def pdf(*pages):
-    document = FPDF()
-    document.set_font("helvetica")
-    for text in pages:
-        document.add_page()
-        document.multi_cell(0, 8, text)
-    return bytes(document.output())
 
 
 def test_markdown_is_split_along_headings():
@@ -102,7 +93,7 @@ def test_html_keeps_only_what_a_visitor_reads():
     [
         (b"", ".txt", "no text"),
         (b"%PDF-1.7 cut off", ".pdf", "damaged"),
-        (pdf(""), ".pdf", "scan"),
+        (pdf(""), ".pdf", "no text"),
         (b'{"a": 1,,}', ".json", "line 1"),
         (b"[" * 100_000, ".json", "nested"),
         (b'a,b\n1,"open\n2,3\n', ".csv", "line 2"),
@@ -134,7 +125,9 @@ TEXT = st.text(max_size=60) | st.lists(st.sampled_from(["Word ", "end. ", "x" * 
 BLOCKS = st.lists(
     st.builds(Paragraph, TEXT, st.booleans())
     | st.builds(Heading, st.text(max_size=10), st.integers(1, 3))
-    | st.builds(Table, st.just(["a", "b"]), st.lists(st.lists(st.text(max_size=5), max_size=3), max_size=3)),
+    | st.builds(
+        Table, st.just(["a", "b"]), st.lists(st.lists(st.text(max_size=5), max_size=3), max_size=3), st.just(())
+    ),
     max_size=6,
 )
 

@@ -8,7 +8,7 @@ LAYERS = [
     ["nightdesk.cli"],
     ["nightdesk.api"],
     ["nightdesk.desk"],
-    ["nightdesk.runs", "nightdesk.keys"],
+    ["nightdesk.runs", "nightdesk.keys", "nightdesk.library"],
     ["nightdesk.research"],
     ["nightdesk.sources", "nightdesk.models"],
     ["nightdesk"],

@@ -50,13 +50,14 @@ def test_a_bad_file_fails_alone_and_keeps_the_last_good_version(api):
 
 
 def test_deleting_erases_the_text_from_search_runs_and_disk(start, ollama, tmp_path):
+    """Case 25."""
     api = start()
     ollama.script = lambda prompt: {"sentences": ["The depot gate code is Zanzibar4417."]}
-    (document,) = api.add({"gate": GATE.replace("4417", "Zanzibar4417")})
+    document, _ = api.add({"gate": GATE.replace("4417", "Zanzibar4417"), "pets": "Dogs stay outside."})
     runs = [api.run("What is the depot gate code?"), api.run("depot gate code", "report")]
     assert all("Zanzibar4417" in run["text"] for run in runs) and ollama.chats
     assert api.delete(f"/v1/documents/{document['id']}").status_code == 204
-    assert api.sources("gate code") == []
+    assert api.sources("gate code") == ["pets"]
     assert api.get(f"/v1/documents/{document['id']}/text").status_code == 404
     assert all("deleted" in api.get(f"/v1/runs/{run['id']}").json()["text"] for run in runs)
     files = [path for path in (tmp_path / "home").rglob("*") if path.is_file()]

@@ -1,7 +1,7 @@
 """What one run may search: some collections of the library, some fetched pages, or both."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
 from nightdesk_memory.encoders import Encoders
@@ -61,13 +61,18 @@ class Corpus:
             by_keyword = self.indexes.keywords.search(query, self.collections, limit)
             # The embedder knows English. Elsewhere it still matches names, so it adds a few and displaces none.
             count = limit if is_english(query) else limit // 4
-            vector = self.encoders.embedder.embed([query])[0]
-            by_meaning = self.indexes.vectors.search(vector, self.collections, count)
-            ids = fuse([by_keyword, by_meaning])[: limit if count == limit else None]
+            ids = fuse([by_keyword, *self._by_meaning(query, count)])[: limit if count == limit else None]
         if self._page_index is not None:
             matching = self._page_index.search(query, [WEB], limit * 3 // 2)
             ids += list(dict.fromkeys(matching + self._page_passages))[: min(2 * limit, FEW_PAGE_PASSAGES)]
         return self.load(ids)
+
+    def _by_meaning(self, query: str, limit: int) -> Iterator[list[int]]:
+        """While the library is embedded anew, the new index knows little more than the latest documents."""
+        for encoder, index in self.indexes.vectors.items():
+            if self.encoders.has(encoder):
+                yield index.search(self.encoders.embedder_named(encoder).embed([query])[0], self.collections, limit)
+                limit = max(limit // 4, 1)
 
     def by_keyword(self, query: str, limit: int) -> list[Passage]:
         return self.load(chain(*(index.search(query, scope, limit) for index, scope in self._keyword_indexes())))

@@ -9,29 +9,37 @@ import sqlalchemy as sa
 
 from nightdesk_memory.encoders import Encoders
 from nightdesk_memory.encoders.network import release_memory
-from nightdesk_memory.indexes import ENCODER_TAG, Indexes
+from nightdesk_memory.indexes import Indexes
 from nightdesk_memory.library import log_change
 from nightdesk_memory.passage import Passage, load_range
 from nightdesk_memory.schema import documents, passages, vectors, versions
+from nightdesk_memory.spaces import retire_older
 
 log = logging.getLogger(__name__)
 BATCH = 64
+RETRY_AFTER = 5.0
+_WAITING = versions.c.unembedded > 0
 SMALL_BACKLOG = 1000  # a few seconds' work, which a question waits for instead of searching by keyword alone
 
 
 class Embedding:
     def __init__(self, indexes: Indexes, encoders: Encoders) -> None:
         self.indexes, self.database, self.encoders = indexes, indexes.database, encoders
+        self._encoder = [*indexes.vectors][-1]
         self._changed = threading.Condition()
         self._questions = 0
-        self._wanted, self._stopped = True, False
+        self._wanted, self._stopped, self._has_worked = True, False, True
+        self.problem: str | None = None
         self._working = threading.Lock()
         self._thread = threading.Thread(target=self._work, name="embedding", daemon=True)
         self._thread.start()
 
     def backlog(self) -> int:
-        query = sa.select(sa.func.sum(versions.c.unembedded)).where(versions.c.unembedded > 0)
-        return int(self.database.value(query) or 0)
+        return int(self.database.value(sa.select(sa.func.sum(versions.c.unembedded)).where(_WAITING)) or 0)
+
+    def backlogs(self) -> dict[str, int]:
+        query = sa.select(documents.c.collection, sa.func.sum(versions.c.unembedded)).join(versions).where(_WAITING)
+        return dict(self.database.rows(query.group_by(documents.c.collection)))
 
     def wake(self) -> None:
         with self._changed:
@@ -49,12 +57,13 @@ class Embedding:
         with self._changed:
             self._questions += 1
         try:
-            while 0 < self.backlog() <= SMALL_BACKLOG and self._embed_batch():
+            while 0 < self.backlog() <= SMALL_BACKLOG and self._try_batch():
                 pass
             yield
         finally:
             with self._changed:
                 self._questions -= 1
+            self._has_worked = True
             self.wake()
 
     def _work(self) -> None:
@@ -64,30 +73,41 @@ class Embedding:
                 if self._stopped:
                     return
                 self._wanted = False
-            try:
-                if self._embed_batch():
-                    self.wake()
-                else:
-                    release_memory()
-            except Exception:
-                log.exception("Embedding failed; trying again shortly. Documents stay searchable by keyword.")
-                retry = threading.Timer(5, self.wake)
-                retry.daemon = True
-                retry.start()
+            if self._try_batch():
+                self.wake()
+            elif self._has_worked:
+                self._has_worked = False
+                release_memory()
+
+    def _try_batch(self) -> bool:
+        try:
+            return self._embed_batch()
+        except Exception as error:
+            log.exception("Embedding failed; trying again shortly. Documents stay searchable by keyword.")
+            self.problem = f"Embedding failed ({type(error).__name__}), and will be tried again."
+            retry = threading.Timer(RETRY_AFTER, self.wake)
+            retry.daemon = True
+            retry.start()
+            return False
 
     def _embed_batch(self) -> bool:
         with self._working:
             batch = self._next_batch()
             if not batch:
+                if len(self.indexes.vectors) > 1:
+                    self.indexes.drop_older_vectors()
+                    retire_older(self.database, self._encoder)
                 return False
-            found = self.encoders.embedder.embed([p.in_context for _, run in batch for p in run]).astype("<f2")
+            texts = [passage.in_context for _, run in batch for passage in run]
+            found = self.encoders.embedder_named(self._encoder).embed(texts).astype("<f2")
+            self.problem, self._has_worked = None, True
             with self.database.write() as connection:
                 for collection, run in batch:
                     data, found = found[: len(run)].tobytes(), found[len(run) :]
                     version = run[0].version_id
-                    waiting = versions.update().where(versions.c.id == version, versions.c.unembedded > 0)
+                    waiting = versions.update().where(versions.c.id == version, _WAITING)
                     if connection.execute(waiting.values(unembedded=versions.c.unembedded - len(run))).rowcount:
-                        row = {"first_passage": run[0].id, "version": version, "encoder": ENCODER_TAG, "data": data}
+                        row = {"first_passage": run[0].id, "version": version, "encoder": self._encoder, "data": data}
                         connection.execute(vectors.insert(), row)
                         log_change(connection, "embedded", collection, run[0].id)
             self.indexes.follow()
@@ -99,7 +119,7 @@ class Embedding:
         query = sa.select(documents.c.collection, last - versions.c.unembedded + 1).select_from(
             versions.join(documents)
         )
-        query = query.where(versions.c.unembedded > 0).order_by(versions.c.unembedded).limit(BATCH)
+        query = query.where(_WAITING).order_by(versions.c.unembedded).limit(BATCH)
         batch, room = [], BATCH
         for collection, first in self.database.rows(query):
             if room > 0 and (run := load_range(self.database, first, BATCH)):

@@ -1,6 +1,10 @@
 """BM25 over passages, and their lookup by title or heading."""
 
+import hashlib
+import json
+import zlib
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from pathlib import Path
 
 import tantivy
@@ -10,6 +14,7 @@ from nightdesk_memory.passage import Passage
 from nightdesk_memory.text import name_key, terms
 
 MOST_QUERY_TERMS = 128
+COMMON = 20_000  # passages
 
 
 def _schema() -> tantivy.Schema:
@@ -38,13 +43,14 @@ class KeywordIndex:
         self._index = tantivy.Index(SCHEMA, str(folder) if folder else None)
         self._index.config_reader("manual")
         self._writer = self._index.writer(heap_size=32_000_000, num_threads=1)
+        self._sizes: dict[frozenset[str], int] = {}
 
     def add(self, collection: str, passages: Iterable[Passage]) -> None:
         for passage in passages:
-            document = tantivy.Document(collection=collection, name=name_keys(passage))
+            document = tantivy.Document(collection=collection, name=list(map(_hashed, name_keys(passage))))
             document.add_integer("id", passage.id)
             document.add_integer("version", passage.version_id)
-            document.add_text("terms", " ".join(terms(f"{passage.context} {passage.in_context}")))
+            document.add_text("terms", " ".join(map(_hashed, terms(f"{passage.context} {passage.in_context}"))))
             self._writer.add_document(document)
 
     def remove(self, version_id: int) -> None:
@@ -53,6 +59,7 @@ class KeywordIndex:
     def commit(self) -> None:
         self._writer.commit()
         self._index.reload()
+        self._sizes = {}
 
     def close(self) -> None:
         self._writer.wait_merging_threads()
@@ -67,23 +74,61 @@ class KeywordIndex:
 
     def named(self, keys: Sequence[str], collections: Sequence[str], limit: int) -> list[int]:
         """Rare names first."""
-        queries = [(Occur.Should, Query.term_query(SCHEMA, "name", key, "basic")) for key in keys]
+        queries = [(Occur.Should, Query.term_query(SCHEMA, "name", _hashed(key), "basic")) for key in keys]
         return self._ids(Query.boolean_query(queries), collections, limit)
 
     def frequency(self, term: str, collections: Sequence[str]) -> int:
-        count: int = self._index.searcher().search(_within(_term(term), collections), 1).count  # type: ignore[attr-defined]
+        """Exact for a rare term. To count a common one would take longer than to search for it."""
+        everywhere = self._index.searcher().doc_freq("terms", _hashed(term))
+        if everywhere > COMMON:
+            return max(1, everywhere * self._size(collections) // max(len(self), 1))
+        return everywhere and self._count(self._within(_term(term), collections))
+
+    def _size(self, collections: Sequence[str]) -> int:
+        sizes, key = self._sizes, frozenset(collections)
+        if key not in sizes:
+            sizes[key] = self._count(_in_collections(collections))
+        return sizes[key]
+
+    def _count(self, query: Query) -> int:
+        count: int = self._index.searcher().search(query, 1).count  # type: ignore[attr-defined]
         return count
+
+    def _within(self, query: Query, collections: Sequence[str]) -> Query:
+        """Without a filter, tantivy can skip the passages that cannot reach the top."""
+        if self._size(collections) == len(self):
+            return query
+        scope = Query.const_score_query(_in_collections(collections), 0)
+        return Query.boolean_query([(Occur.Must, query), (Occur.Must, scope)])
 
     def _ids(self, query: Query, collections: Sequence[str], limit: int) -> list[int]:
         searcher = self._index.searcher()
-        hits = searcher.search(_within(query, collections), limit, count=False).hits
+        hits = searcher.search(self._within(query, collections), limit, count=False).hits
         return [int(i) for i in searcher.fast_field_values("id", [address for _, address in hits]) if i is not None]
 
 
 def _term(term: str) -> Query:
-    return Query.term_query(SCHEMA, "terms", term, "freq")
+    return Query.term_query(SCHEMA, "terms", _hashed(term), "freq")
 
 
-def _within(query: Query, collections: Sequence[str]) -> Query:
-    scope = Query.const_score_query(Query.term_set_query(SCHEMA, "collection", collections), 0)
-    return Query.boolean_query([(Occur.Must, query), (Occur.Must, scope)])
+def _in_collections(collections: Sequence[str]) -> Query:
+    names = [Query.term_query(SCHEMA, "collection", name, "basic") for name in collections]
+    return Query.boolean_query([(Occur.Should, name) for name in names])
+
+
+@lru_cache(maxsize=2**16)
+def _hashed(term: str) -> str:
+    """tantivy keeps a deleted document's terms until it merges their segment, so it is never given a word."""
+    return hashlib.blake2s(term.encode(errors="replace"), digest_size=6).hexdigest()
+
+
+def verify_files(folder: Path) -> None:
+    """Raises if a segment's file is missing or fails its checksum, which tantivy itself would find only by crashing."""
+    for segment in json.loads((folder / "meta.json").read_bytes())["segments"]:
+        stem = segment["segment_id"].replace("-", "")
+        deleted = [f"{segment['deletes']['opstamp']}.del"] if segment.get("deletes") else []
+        for ending in ["idx", "term", "fast", "fieldnorm", "pos", "store", *deleted]:
+            data = memoryview((folder / f"{stem}.{ending}").read_bytes())
+            footer = len(data) - 8 - int.from_bytes(data[-8:-4], "little")
+            if json.loads(bytes(data[footer:-8]))["crc"] != zlib.crc32(data[:footer]):
+                raise ValueError(f"{stem}.{ending} fails its checksum")

@@ -1,7 +1,7 @@
 """From a file's headings, paragraphs and tables to the text that we store and the passages that we search."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from typing import Literal, NamedTuple, TypedDict
@@ -10,7 +10,12 @@ from nightdesk_memory.text import UNSPACED, sentence_spans
 
 PASSAGE_SIZE = 800  # characters; about 130 English words
 LONGEST_TEXT = 300_000_000  # every row repeats its headers, so a small file can give much text
-PassageKind = Literal["prose", "row", "code"]
+MOST_PASSAGES = 1 << 20  # in one version
+PassageKind = Literal["prose", "row", "code", "reference"]
+REFERENCES = re.compile(r"(?i)(?:[\dIVX]+\.? )?(?:references|bibliography|works cited|literature cited|literatur\w*)")
+_WORK_CITED = re.compile(
+    r"(?m)^(?:\[\d+\]|\d+\.)? ?[A-Z][\w-]+,? (?:[A-Z]\.|et al).*\b(?:19|20)\d\d\b|^\[\d+\] .*\b(?:19|20)\d\d\b"
+)
 _INVISIBLE = re.compile(
     r"\x1b\[[\d;]*m|"  # a terminal's colour codes
     r"[\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f\xad\u200b\u202a-\u202e\u2060\u2066-\u2069\ud800-\udfff\ufeff\ufffe\U000e0000-\U000e007f]"
@@ -33,12 +38,14 @@ class Paragraph(NamedTuple):
 class Table(NamedTuple):
     columns: list[str]
     rows: list[list[str]]
+    numbers: Sequence[int] = ()  # of the rows, if their source numbers them
 
 
 class Page(NamedTuple):
     """What follows is on this page, or in this attachment."""
 
     label: str
+    is_file: bool = False  # then its headings are the places in it
 
 
 Block = Heading | Paragraph | Table | Page
@@ -48,6 +55,7 @@ class StoredTable(TypedDict):
     columns: list[str]
     rows: list[list[str]]
     spans: list[list[int]]  # where each row stands in the text
+    numbers: list[int]
 
 
 @dataclass
@@ -68,6 +76,7 @@ class Content:
     tables: list[StoredTable] = field(default_factory=list)
     published: date | None = None
     links: dict[str, str] = field(default_factory=dict)  # address: its anchor text
+    skipped: list[str] = field(default_factory=list)  # parts that could not be read, each with the cause
 
 
 def tidy(text: str) -> str:
@@ -87,14 +96,14 @@ class _Writer:
         self.parts: list[str] = []
         self.length = 0
         self.headings: list[Heading] = []
-        self.page = ""
+        self.page = Page("")
         self.new_section = True
         self.room = 0  # left in the last passage
         self.bare_heading: tuple[int, int] | None = None
 
     def add(self, block: Block) -> None:
         if isinstance(block, Page):
-            self.page, self.room = block.label, 0
+            self.page, self.room = block, 0
         elif isinstance(block, Heading):
             self._heading(Heading(tidy(block.text), block.level))
         elif isinstance(block, Table):
@@ -106,7 +115,12 @@ class _Writer:
 
     def finish(self) -> Content:
         self._keep_bare_heading(0)
-        self.content.text = "".join(self.parts)
+        self.content.text = text = "".join(self.parts)
+        for cut in (cut for cut in self.content.cuts if cut.kind == "prose"):
+            is_listed = REFERENCES.fullmatch(cut.heading.rpartition(" > ")[2])
+            words = text[cut.start : cut.end]
+            if len(_WORK_CITED.findall(words)) > 2 or (is_listed and re.search(r"\b(?:19|20)\d\d\b|(?i:doi)", words)):
+                cut.kind = "reference"
         return self.content
 
     def _write(self, text: str, gap: str = "\n\n") -> int:
@@ -124,7 +138,7 @@ class _Writer:
         if heading.text:
             self.bare_heading = (self._write(heading.text), self.length)
             self.headings.append(heading)
-            self.content.title = self.content.title or heading.text[:300]
+            self.content.title = self.content.title or heading.text[:300] * (not self.page.is_file)
 
     def _keep_bare_heading(self, next_level: int) -> None:
         """A heading with nothing under it would otherwise be in no passage."""
@@ -145,8 +159,8 @@ class _Writer:
             self.room = PASSAGE_SIZE - (end - start) * width if kind == "prose" else 0
 
     def _table(self, table: Table) -> None:
-        stored = StoredTable(columns=[tidy(column) for column in table.columns], rows=[], spans=[])
-        for row in table.rows:
+        stored = StoredTable(columns=[tidy(column) for column in table.columns], rows=[], spans=[], numbers=[])
+        for place, row in enumerate(table.rows):
             cells = [tidy(cell) for cell in row]
             cells += [""] * (len(stored["columns"]) - len(cells))
             labels = stored["columns"] + [""] * len(cells)
@@ -155,8 +169,9 @@ class _Writer:
                 offset = self._write(line, "\n" if stored["rows"] else "\n\n")
                 stored["rows"].append(cells[: len(stored["columns"])])
                 stored["spans"].append([offset, self.length])
+                stored["numbers"].append(table.numbers[place] if table.numbers else len(stored["rows"]))
                 for start, end in _pieces(line, 2 * PASSAGE_SIZE):
-                    self._cut(offset + start, offset + end, "row", f"row {len(stored['rows'])}")
+                    self._cut(offset + start, offset + end, "row", f"row {stored['numbers'][-1]}")
         if len(stored["columns"]) > 1 and stored["rows"]:
             self.content.tables.append(stored)
         elif not stored["rows"]:
@@ -170,7 +185,8 @@ class _Writer:
     def _cut(self, start: int, end: int, kind: PassageKind, row: str = "") -> None:
         path = [h.text[:150] for h in self.headings if not self._repeats_title(h)]
         section = self.headings[-1].text[:150] if self.headings else ""
-        locator = ", ".join(filter(None, [self.page or section, row]))
+        is_finer = not self.page.label or (self.page.is_file and self.headings[-1].level > 0)
+        locator = ", ".join(filter(None, [self.page.label, section * is_finer, row]))
         self.content.cuts.append(Cut(start, end, kind, " > ".join(path[-2:]), locator, self.new_section))
         self.new_section, self.bare_heading = False, None
 

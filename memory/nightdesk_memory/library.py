@@ -10,7 +10,7 @@ import sqlalchemy as sa
 from nightdesk_memory.database import Database
 from nightdesk_memory.layout import Content, StoredTable
 from nightdesk_memory.passage import first_id
-from nightdesk_memory.schema import changes, collections, contents, documents, passages, vectors, versions
+from nightdesk_memory.schema import changes, collections, contents, documents, passages, unread, vectors, versions
 
 WEB = "_web"  # fetched pages: public, and searched only by the run that fetched them
 
@@ -25,6 +25,7 @@ class Upload:
     error: str | None = None
     validators: dict[str, str] | None = None
     origin: str | None = None
+    data: bytes | None = None  # to be kept if it could not be read in full
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,7 @@ class Document:
     error: str | None
     origin: str | None
     validators: dict[str, str] | None
+    skipped: list[str] | None
     version_id: int | None
 
 
@@ -56,14 +58,30 @@ class Library:
 
     def collections(self) -> dict[str, int]:
         """Each collection of documents, with how many of them could be read."""
-        readable = (documents.c.collection == collections.c.name) & (documents.c.version > 0)
-        query = sa.select(collections.c.name, sa.func.count(documents.c.id)).outerjoin(documents, readable)
-        rows = self.database.rows(query.where(collections.c.name != WEB).group_by(collections.c.name))
-        return {row[0]: row[1] for row in sorted(rows)}
+        return dict(
+            sorted(self.database.rows(sa.select(*collections.c["name", "size"]).where(collections.c.name != WEB)))
+        )
 
-    def documents(self, collection: str, after: str = "", limit: int | None = None) -> list[Document]:
+    def documents(
+        self, collection: str, after: str = "", limit: int | None = None, failed: bool = False
+    ) -> list[Document]:
         query = _DOCUMENTS.where(documents.c.collection == collection, documents.c.name > after)
+        query = query.where(documents.c.error.is_not(None)) if failed else query
         return [Document(*row) for row in self.database.rows(query.order_by(documents.c.name).limit(limit))]
+
+    def get(self, document: str) -> Document | None:
+        return next((Document(*row) for row in self.database.rows(_DOCUMENTS.where(documents.c.id == document))), None)
+
+    def unread_data(self, document: str) -> bytes | None:
+        data: bytes | None = self.database.value(sa.select(unread.c.data).where(unread.c.document == document))
+        return data
+
+    def relabel(self, changed: Iterable[Document]) -> None:
+        """Stores their names, origins and validators, and leaves their text alone."""
+        with self.database.write() as connection:
+            for document in changed:
+                labels = {"name": document.name, "origin": document.origin, "validators": document.validators}
+                connection.execute(documents.update().where(documents.c.id == document.id), labels)
 
     def named(self, collection: str, name: str) -> Document | None:
         with self.database.engine.connect() as connection:
@@ -84,6 +102,9 @@ class Library:
     def tables(self, version_id: int) -> list[StoredTable]:
         return self.database.value(sa.select(contents.c.tables).where(contents.c.version == version_id)) or []
 
+    def address(self, version_id: int) -> str:
+        return str(self.database.value(sa.select(documents.c.name).join(versions).where(versions.c.id == version_id)))
+
     def links(self, version_id: int) -> dict[str, str]:
         return self.database.value(sa.select(contents.c.links).where(contents.c.version == version_id)) or {}
 
@@ -99,24 +120,35 @@ class Library:
         if row is None:
             return False
         _retire(connection, Document(*row))
+        _count(connection, row.collection, -bool(row.version))
         connection.execute(documents.delete().where(documents.c.id == document))
         return True
 
     def _store(self, connection: sa.Connection, collection: str, upload: Upload) -> Document:
         old = _named(connection, collection, upload.name)
         if old is None:
-            old = Document(secrets.token_hex(8), collection, upload.name, 0, None, None, None, None, None)
+            old = Document(secrets.token_hex(8), collection, upload.name, 0, None, None, None, None, None, None)
             connection.execute(documents.insert(), {column.name: getattr(old, column.name) for column in documents.c})
-        update: dict[str, Any] = {"error": upload.error, "origin": upload.origin}
+        update: dict[str, Any] = {"error": upload.error, "origin": upload.origin, "validators": upload.validators}
         version_id = old.version_id
         if upload.content:
-            update |= {"digest": upload.digest, "validators": upload.validators}
+            update |= {"digest": upload.digest, "skipped": upload.content.skipped}
             if not _is_unchanged(connection, old, upload.content):
                 _retire(connection, old)
+                _count(connection, collection, not old.version)
                 update["version"] = old.version + 1
                 version_id = _add_version(connection, old, upload.content)
         connection.execute(documents.update().where(documents.c.id == old.id), update)
+        connection.execute(unread.delete().where(unread.c.document == old.id))
+        if upload.data is not None and (not upload.content or upload.content.skipped):
+            connection.execute(unread.insert(), {"document": old.id, "data": upload.data})
         return replace(old, **update, version_id=version_id)
+
+
+def _count(connection: sa.Connection, collection: str, more: int) -> None:
+    connection.execute(
+        collections.update().where(collections.c.name == collection).values(size=collections.c.size + int(more))
+    )
 
 
 def _named(connection: sa.Connection, collection: str, name: str) -> Document | None:

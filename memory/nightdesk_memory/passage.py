@@ -7,10 +7,8 @@ from datetime import date
 import sqlalchemy as sa
 
 from nightdesk_memory.database import Database
-from nightdesk_memory.layout import PassageKind
+from nightdesk_memory.layout import MOST_PASSAGES, PassageKind
 from nightdesk_memory.schema import collections, documents, passages, versions
-
-MOST_PASSAGES = 1 << 20  # in one version
 
 
 def first_id(version: int) -> int:

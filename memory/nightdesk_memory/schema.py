@@ -22,6 +22,7 @@ collections = sa.Table(
     metadata,
     sa.Column("name", sa.String, primary_key=True),
     sa.Column("public", sa.Boolean, nullable=False),
+    sa.Column("size", sa.Integer, nullable=False, server_default="0"),  # its readable documents
 )
 documents = sa.Table(
     "documents",
@@ -33,8 +34,29 @@ documents = sa.Table(
     sa.Column("digest", sa.String),  # of the bytes behind the current version
     sa.Column("error", sa.Text),  # why the last upload could not be read
     sa.Column("origin", sa.String),  # tells apart files of one name from different folders
-    sa.Column("validators", sa.JSON),  # headers for a conditional request
+    sa.Column("validators", sa.JSON),  # what tells whether it has changed: a page's headers, a file's size and time
+    sa.Column("skipped", sa.JSON),  # its parts that could not be read
     sa.UniqueConstraint("collection", "name"),
+    sa.Index("ix_documents_name", "name"),
+)
+# Uploads that could not be read, or not in full, kept so that they can be tried again.
+unread = sa.Table(
+    "unread",
+    metadata,
+    sa.Column("document", sa.String, _owner("documents.id"), primary_key=True),
+    sa.Column("data", sa.LargeBinary, nullable=False),
+)
+follows = sa.Table(
+    "follows",
+    metadata,
+    sa.Column("id", sa.String, primary_key=True),
+    sa.Column("collection", sa.String, _owner("collections.name"), nullable=False),
+    sa.Column("location", sa.String, nullable=False),  # a folder's path, or a site's first address
+    sa.Column("depth", sa.Integer, nullable=False),
+    sa.Column("interval", sa.Integer, nullable=False),  # seconds
+    sa.Column("synced", sa.DateTime),
+    sa.Column("report", sa.JSON),
+    sa.UniqueConstraint("collection", "location"),
 )
 versions = sa.Table(
     "versions",
@@ -70,12 +92,20 @@ passages = sa.Table(
     sa.Column("opens_section", sa.Boolean, nullable=False),
     sa.Column("text", sa.Text, nullable=False),
 )
+spaces = sa.Table(
+    "spaces",
+    metadata,
+    sa.Column("seq", BigId, primary_key=True),
+    sa.Column("encoder", sa.String, nullable=False, unique=True),
+    sa.Column("dimensions", sa.Integer, nullable=False),
+    sqlite_autoincrement=True,
+)
 vectors = sa.Table(
     "vectors",
     metadata,
     sa.Column("first_passage", BigId, primary_key=True, autoincrement=False),
     sa.Column("version", BigId, _owner("versions.id"), nullable=False, index=True),
-    sa.Column("encoder", sa.String, nullable=False),
+    sa.Column("encoder", sa.String, _owner("spaces.encoder"), primary_key=True),
     sa.Column("data", sa.LargeBinary, nullable=False),  # half-precision vectors of consecutive passages
 )
 # The sequence that the indexes follow.

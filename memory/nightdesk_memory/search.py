@@ -13,6 +13,7 @@ LONGEST_QUERY = 1000
 FIRST_CANDIDATES = 24
 HOP_CANDIDATES = 6
 HOPS = 3
+_ASKS_FOR_A_WORK = re.compile(r"(?i)\b(?:cite[sd]?|citations?|bibliography|reference list|references)\b")
 
 
 class Hit(NamedTuple):
@@ -57,17 +58,23 @@ class Search:
                 self._rank(self.corpus.mentioned(taken[-1].text, HOP_CANDIDATES))
                 self._rank(self.corpus.candidates(self.next_query(taken), HOP_CANDIDATES))
             scored = [Hit(p, self._score(p, taken)) for p in self._relevance if p not in taken]
-            best = max(scored, key=lambda hit: hit.score)
+            best = max(scored, key=lambda hit: (not self.only_lists_works(hit.passage), hit.score))
             hits.append(best._replace(score=min([best.score, *(hit.score for hit in hits[-1:])])))
         return hits
 
     def most_relevant(self, limit: int) -> list[Passage]:
         """Of the passages seen so far, those that best match the question by themselves."""
-        return sorted(self._relevance, key=lambda passage: -self._relevance[passage])[:limit]
+        return sorted(
+            (p for p in self._relevance if not self.only_lists_works(p)), key=lambda passage: -self._relevance[passage]
+        )[:limit]
 
     def relevance(self, passage: Passage) -> float:
         self._rank([passage])
         return self._relevance[passage]
+
+    def only_lists_works(self, passage: Passage) -> bool:
+        """A list of references holds all the right words, and says nothing about them."""
+        return passage.kind == "reference" and not _ASKS_FOR_A_WORK.search(self.question)
 
     def coverage(self, text: str, count_unknown: bool = False) -> float:
         """The share of the question's words that a text holds, rare ones counting more."""

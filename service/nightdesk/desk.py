@@ -1,18 +1,17 @@
 """The running product: its parts wired together, and the operations that every door calls."""
 
-import hashlib
-import re
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
-from itertools import islice
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from functools import partial
 
 from rich.console import Console
 
-from nightdesk.errors import Conflict, InvalidInput, NotFound, SetupError, Unreadable
+from nightdesk.errors import Conflict, InvalidInput, NotFound, SetupError
 from nightdesk.keys import install_admin_key
+from nightdesk.library.follower import Follower
+from nightdesk.library.intake import Intake
 from nightdesk.models.gateway import Gateway
 from nightdesk.models.provision import DEFAULT_MODEL, ModelStore, ensure_encoders, ollama_name
 from nightdesk.models.server import running_ollama
@@ -23,27 +22,19 @@ from nightdesk.runs.steps import Steps
 from nightdesk.runs.workflow import Workflows
 from nightdesk.settings import Settings
 from nightdesk.sources.fetch import Fetcher
-from nightdesk.sources.formats import read_file
+from nightdesk.sources.parsers import Parsers
 from nightdesk.sources.reach import Reach
 from nightdesk.sources.searxng import Searxng
 from nightdesk.sources.web import Web
 from nightdesk_memory.database import Database, open_engine
 from nightdesk_memory.embedding import Embedding
-from nightdesk_memory.encoders import Encoders
+from nightdesk_memory.encoders import Encoders, catalog
 from nightdesk_memory.indexes import Indexes
-from nightdesk_memory.library import WEB, Document, Library, Upload
+from nightdesk_memory.library import Library
 from nightdesk_memory.search import Hit, Search
+from nightdesk_memory.spaces import choose_encoder
 
-_COLLECTION_NAME = re.compile(r"\w[\w .-]{0,99}")
-FILES_PER_TRANSACTION = 100
-
-
-class File(NamedTuple):
-    name: str
-    data: bytes
-    suffix: str
-    title: str = ""
-    origin: str | None = None
+PAGE_PARSE_TIMEOUT = 30
 
 
 @dataclass
@@ -52,26 +43,12 @@ class Desk:
     tools: Tools
     ledger: Ledger
     workflows: Workflows
+    intake: Intake
+    follower: Follower
 
     @property
     def library(self) -> Library:
         return self.tools.library
-
-    def add(self, collection: str, files: Iterator[File]) -> list[Document]:
-        if collection == WEB or not _COLLECTION_NAME.fullmatch(collection):
-            raise InvalidInput("A collection's name is up to 100 letters, digits, spaces, dots, dashes or underscores.")
-        stored = self.library.store(collection, [])
-        while batch := [_read(file) for file in islice(files, FILES_PER_TRANSACTION)]:
-            stored += self.library.store(collection, batch)
-        self.tools.embedding.indexes.follow()
-        self.tools.embedding.wake()
-        return stored
-
-    def delete(self, document: str) -> None:
-        with self.library.database.write() as connection:
-            self.ledger.erase(connection, document, lambda: self.library.delete(connection, document))
-        self.tools.embedding.indexes.follow()
-        self.library.database.flush_log()
 
     def scope(self, wanted: Sequence[str] | None) -> dict[str, int]:
         """The collections to search, with their sizes. Those that start with _ are searched only when named."""
@@ -121,18 +98,10 @@ class Desk:
             raise InvalidInput(f"Several collections hold {name!r}. Give its id: {', '.join(d.id for d in found[:5])}.")
 
 
-def _read(file: File) -> Upload:
-    digest = hashlib.sha256(file.data).hexdigest()
-    try:
-        return Upload(file.name, digest, read_file(file.data, file.suffix, file.title), origin=file.origin)
-    except Unreadable as error:
-        return Upload(file.name, digest, error=str(error), origin=file.origin)
-
-
 @contextmanager
 def open_desk(settings: Settings, console: Console) -> Iterator[Desk]:
     """The caller holds the home folder's lock."""
-    ensure_encoders(settings.cache, settings.may_download, console)
+    ensure_encoders(settings.cache, settings.may_download, console, settings.embedder)
     encoders = Encoders(settings.cache)
     warming = threading.Thread(target=encoders.warm_up)
     warming.start()
@@ -143,17 +112,26 @@ def open_desk(settings: Settings, console: Console) -> Iterator[Desk]:
         stack.callback(database.engine.dispose)
         install_admin_key(database, settings)
         library, ledger = Library(database), Ledger(database)
+        embedder = catalog.embedder_named(settings.embedder).name
+        choose_encoder(database, embedder, encoders.embedder_named(embedder).config["hidden_size"])
         embedding = Embedding(Indexes(database, settings.home / "indexes"), encoders)
         stack.callback(embedding.indexes.keywords.close)
         stack.callback(embedding.stop)
         reach = Reach(settings.reach_mode, settings.allow_hosts)
-        web = Web(Searxng(settings.searxng_url, reach), Fetcher(reach), library)
+        parsers = Parsers(settings.parse_timeout, settings.parse_memory)
+        stack.callback(parsers.close)
+        page_parsers = Parsers(PAGE_PARSE_TIMEOUT, settings.parse_memory)  # a run must not wait behind an upload
+        stack.callback(page_parsers.close)
+        web = Web(Searxng(settings.searxng_url, reach), Fetcher(reach), library, page_parsers)
+        intake = Intake(library, embedding, parsers, partial(ledger.erase, library))
+        follower = Follower(intake, replace(web, parsers=parsers), settings.home)
+        stack.callback(follower.stop)
         tools = Tools(library, embedding, encoders, gateway, web)
         # SQLite has one writer to a file, so DBOS gets its own.
         engine = open_engine(settings.database_url or f"sqlite:///{settings.home / 'workflows.db'}")
         workflows = Workflows(Steps(ledger, tools), engine)
         stack.callback(workflows.stop)
-        yield Desk(settings, tools, ledger, workflows)
+        yield Desk(settings, tools, ledger, workflows, intake, follower)
 
 
 def _gateway(settings: Settings, console: Console, stack: ExitStack) -> Gateway:

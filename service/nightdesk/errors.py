@@ -9,6 +9,10 @@ class InvalidInput(NightdeskError):
     http_status = 422
 
 
+class Forbidden(NightdeskError):
+    http_status = 403
+
+
 class NotFound(NightdeskError):
     http_status = 404
 
@@ -23,6 +27,10 @@ class SetupError(NightdeskError):
 
 class Unreadable(NightdeskError):
     """A file or page gave no text."""
+
+
+class Gone(Unreadable):
+    """The server says that there is no such page."""
 
 
 class Refused(Unreadable):

@@ -23,6 +23,9 @@ class Settings(BaseSettings):
     cache: Path = Field(default_factory=lambda: _xdg("XDG_CACHE_HOME", ".cache"))
     model: str | None = None
     model_timeout: float = Field(60, gt=0)
+    embedder: str | None = Field(None, pattern=r"^[\w.-]+/[\w.-]+(@\w+)?$")
+    parse_timeout: float = Field(900, gt=0)
+    parse_memory: int = Field(4096, ge=256)
     ollama_url: str | None = None
     searxng_url: str | None = None
     database_url: str | None = Field(None, repr=False)

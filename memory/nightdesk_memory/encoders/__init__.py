@@ -18,11 +18,18 @@ class Encoders:
     def __init__(self, cache: Path) -> None:
         self.cache = cache
         self._loaded: dict[catalog.HubModel, Network] = {}
-        self._locks = {model: threading.Lock() for model in catalog.ALL}
+        self._locks = dict[catalog.HubModel, threading.Lock]()
 
     @property
     def embedder(self) -> Embedder:
         return self._load(catalog.EMBEDDER, Embedder)
+
+    def embedder_named(self, name: str) -> Embedder:
+        """For the library's index. Thresholds elsewhere are set for the default, so it stays in use there."""
+        return self._load(catalog.embedder_named(name), Embedder)
+
+    def has(self, name: str) -> bool:
+        return catalog.embedder_named(name).folder(self.cache).exists()
 
     def ranker(self, english: bool = True) -> Ranker:
         return self._load(catalog.RANKER if english else catalog.MULTILINGUAL_RANKER, Ranker)
@@ -44,7 +51,7 @@ class Encoders:
         _ = self.embedder, self.ranker(), self.span_reader, self.text_reader, self.entailer
 
     def _load(self, model: catalog.HubModel, kind: type[N]) -> N:
-        with self._locks[model]:
+        with self._locks.setdefault(model, threading.Lock()):
             if model not in self._loaded:
                 self._loaded[model] = kind(model.folder(self.cache))
             return cast(N, self._loaded[model])

@@ -16,6 +16,8 @@ KEYS_LAST = (0, 2, 3, 1)
 
 
 def write_graphs(weights: dict[str, Array], config: Config, folder: Path) -> None:
+    if config["model_type"] not in ("bert", "roberta", "xlm-roberta", "deberta-v2", "t5"):
+        raise ValueError(f"it is of the type {config['model_type']}, and only BERT and RoBERTa models can be used")
     weights = {
         name.removeprefix("bert.").removeprefix("roberta.").removeprefix("deberta."): value.astype("f4", copy=False)
         for name, value in weights.items()

@@ -19,6 +19,10 @@ class HubModel:
     revision: str
     tokenizer_from: "HubModel | None" = None
 
+    @property
+    def name(self) -> str:
+        return f"{self.repo}@{self.revision}"
+
     def folder(self, cache: Path) -> Path:
         return cache / "encoders" / f"{self.repo.split('/')[1]}-{self.revision[:8]}-{GRAPH_FORMAT}"
 
@@ -37,8 +41,14 @@ ENTAILER = HubModel("MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli", "6f5cf0a2b59
 ALL = (EMBEDDER, RANKER, MULTILINGUAL_RANKER, SPAN_READER, TEXT_READER, ENTAILER)
 
 
-def missing(cache: Path) -> list[HubModel]:
-    return [model for model in ALL if not model.folder(cache).exists()]
+def embedder_named(name: str | None) -> HubModel:
+    """From OWNER/REPO or OWNER/REPO@REVISION."""
+    repo, _, revision = (name or EMBEDDER.repo).partition("@")
+    return HubModel(repo, revision or (EMBEDDER.revision if repo == EMBEDDER.repo else "main"))
+
+
+def missing(cache: Path, *more: HubModel) -> list[HubModel]:
+    return [model for model in dict.fromkeys([*ALL, *more]) if not model.folder(cache).exists()]
 
 
 def install(model: HubModel, cache: Path) -> None:

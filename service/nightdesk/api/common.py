@@ -1,11 +1,17 @@
 """Parameters and shapes that several routes share."""
 
+import asyncio
+import time
+from collections.abc import Callable
 from typing import Annotated, Generic, TypeVar
 
 from fastapi import Depends, Query, Request
 from pydantic import BaseModel
+from starlette.concurrency import run_in_threadpool
 
 from nightdesk.desk import Desk
+from nightdesk.errors import Forbidden
+from nightdesk.keys import ADMIN
 
 T = TypeVar("T")
 
@@ -15,6 +21,18 @@ async def _desk(request: Request) -> Desk:
     return desk
 
 
+async def _require_admin(request: Request) -> None:
+    if request.state.key != ADMIN:
+        raise Forbidden("Only an admin may do this.")
+
+
+async def wait_until(is_over: Callable[[], bool], seconds: float) -> None:
+    deadline = time.monotonic() + seconds
+    while time.monotonic() < deadline and not await run_in_threadpool(is_over):
+        await asyncio.sleep(0.03)
+
+
+ADMIN_ONLY = Depends(_require_admin)
 TheDesk = Annotated[Desk, Depends(_desk)]
 Wait = Annotated[float, Query(ge=0, le=900, description="Seconds to wait for the work to end.")]
 Limit = Annotated[int, Query(ge=1, le=1000)]

@@ -1,7 +1,5 @@
 """The library: adding, listing, reading, deleting and searching documents."""
 
-import asyncio
-import time
 from itertools import chain, repeat
 from typing import Annotated, Literal
 
@@ -11,11 +9,12 @@ from fastapi.responses import PlainTextResponse
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 from starlette.concurrency import run_in_threadpool
 
-from nightdesk.api.common import Limit, Listing, TheDesk, Wait
-from nightdesk.desk import File
+from nightdesk.api.common import Limit, Listing, TheDesk, Wait, wait_until
+from nightdesk.api.follows import when_read
 from nightdesk.errors import InvalidInput, NotFound
+from nightdesk.library.intake import File
 from nightdesk.runs.records import Input
-from nightdesk.sources.formats import READERS, suffix_of
+from nightdesk.sources.formats import READERS, TEXT_READERS, suffix_of
 from nightdesk_memory.library import Document
 
 router = APIRouter(tags=["library"])
@@ -30,7 +29,7 @@ class TextDocument(BaseModel):
 
     def file(self) -> File:
         suffix = suffix_of(self.name)
-        is_known = suffix in READERS and suffix != ".pdf"
+        is_known = READERS.get(suffix) in TEXT_READERS
         return File(self.name, self.text.encode(), suffix if is_known else ".txt", self.title or "")
 
 
@@ -39,6 +38,7 @@ class StoredDocument(BaseModel):
     name: str
     status: Literal["ready", "failed"]
     error: str | None
+    skipped: list[str] = Field(description="Its pages or attachments that could not be read, each with the cause.")
     version: int
     sha256: str | None
     origin: str | None = Field(description="What the sender gave in the form field `origins`, one for each file.")
@@ -46,12 +46,15 @@ class StoredDocument(BaseModel):
     @classmethod
     def of(cls, document: Document) -> "StoredDocument":
         status = "failed" if document.error else "ready"
-        return cls.model_validate(vars(document) | {"status": status, "sha256": document.digest})
+        return cls.model_validate(
+            vars(document) | {"status": status, "sha256": document.digest, "skipped": document.skipped or []}
+        )
 
 
 class Collection(BaseModel):
     name: str
     documents: int
+    indexing: int = Field(description="Passages that still wait for their vectors.")
 
 
 class Found(BaseModel):
@@ -86,7 +89,7 @@ async def add_documents(desk: TheDesk, name: str, request: Request, wait: Wait =
             files = (
                 File(n, f.file.read(), suffix_of(n), "", o) for n, f, o in zip(names, uploads, origins, strict=False)
             )
-            stored = await run_in_threadpool(desk.add, name, files)
+            stored = await run_in_threadpool(desk.intake.add, name, files)
     else:
         try:
             texts = _TEXT_DOCUMENTS.validate_json(await request.body())
@@ -95,10 +98,8 @@ async def add_documents(desk: TheDesk, name: str, request: Request, wait: Wait =
                 [fault | {"loc": ("body", *fault["loc"])} for fault in error.errors()]
             ) from None
         _checked([text.name for text in texts])
-        stored = await run_in_threadpool(desk.add, name, (text.file() for text in texts))
-    deadline = time.monotonic() + wait
-    while time.monotonic() < deadline and await run_in_threadpool(desk.tools.embedding.backlog) > 0:
-        await asyncio.sleep(0.05)
+        stored = await run_in_threadpool(desk.intake.add, name, (text.file() for text in texts))
+    await wait_until(lambda: name not in desk.tools.embedding.backlogs(), wait)
     return Listing(items=[StoredDocument.of(document) for document in stored])
 
 
@@ -112,13 +113,18 @@ def _checked(names: list[str]) -> list[str]:
 
 @router.get("/collections")
 def list_collections(desk: TheDesk) -> Listing[Collection]:
-    return Listing(items=[Collection(name=name, documents=size) for name, size in desk.library.collections().items()])
+    waiting, sizes = desk.tools.embedding.backlogs(), desk.library.collections()
+    return Listing(
+        items=[Collection(name=name, documents=sizes[name], indexing=waiting.get(name, 0)) for name in sizes]
+    )
 
 
 @router.get("/collections/{name}/documents")
-def list_documents(desk: TheDesk, name: str, cursor: str = "", limit: Limit = 200) -> Listing[StoredDocument]:
+def list_documents(
+    desk: TheDesk, name: str, cursor: str = "", limit: Limit = 200, status: Literal["failed"] | None = None
+) -> Listing[StoredDocument]:
     desk.scope([name])
-    found = desk.library.documents(name, cursor, limit + 1)
+    found = desk.library.documents(name, cursor, limit + 1, failed=bool(status))
     more = found[limit - 1].name if len(found) > limit else None
     return Listing(items=[StoredDocument.of(document) for document in found[:limit]], next=more)
 
@@ -137,7 +143,17 @@ def get_text(
 @router.delete("/documents/{document_id}", status_code=204)
 def delete_document(desk: TheDesk, document_id: str) -> None:
     """Erases every version, and what runs quoted from it."""
-    desk.delete(document_id)
+    desk.intake.delete([document_id])
+
+
+@router.post("/documents/{document_id}/retry")
+async def retry_document(desk: TheDesk, document_id: str, wait: Wait = 0) -> StoredDocument:
+    """Reads it again, if it failed or was not read in full. `wait` is for one from a followed folder or site."""
+    document = await run_in_threadpool(desk.intake.get, document_id)
+    if follow := await run_in_threadpool(desk.follower.retry, document):
+        await when_read(desk, follow.id, wait)
+        return StoredDocument.of(await run_in_threadpool(desk.intake.get, document_id))
+    return StoredDocument.of(await run_in_threadpool(desk.intake.retry, document))
 
 
 @router.get("/search")

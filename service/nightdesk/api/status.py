@@ -14,6 +14,7 @@ class ServiceStatus(BaseModel):
     ollama_url: str | None
     reach: str
     indexing: int = Field(description="Passages that still wait for their vectors.")
+    indexing_problem: str | None
     problem: str | None = Field(description="Why the service is not ready.")
 
 
@@ -27,5 +28,6 @@ def get_status(desk: TheDesk) -> ServiceStatus:
         ollama_url=gateway.url,
         reach=desk.settings.reach_mode,
         indexing=desk.tools.embedding.backlog(),
+        indexing_problem=desk.tools.embedding.problem,
         problem=problem,
     )

@@ -2,10 +2,12 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 import typer
 
+from nightdesk.cli import library
+from nightdesk.cli.options import AsJson, Collections, Depth, Out, UseWeb, Within
 from nightdesk.errors import NightdeskError
 
 app = typer.Typer(
@@ -13,14 +15,8 @@ app = typer.Typer(
     no_args_is_help=True,
     pretty_exceptions_enable=False,
 )
-Within = Annotated[
-    list[Path] | None, typer.Option("--in", exists=True, help="Search just these files or folders, and not the web.")
-]
-Collections = Annotated[list[str] | None, typer.Option("--collection", help="Search just these collections.")]
-UseWeb = Annotated[bool | None, typer.Option("--web/--no-web", help="Default: on, if web search is set up.")]
-Depth = Annotated[Literal["quick", "standard", "overnight"], typer.Option(help="How far to look.")]
-Out = Annotated[Path | None, typer.Option(help="Also save the result as .md, .html, .pdf or .docx.")]
-AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+app.add_typer(library.app, name="library")
+app.command()(library.follow)
 
 
 @app.command()
@@ -32,7 +28,7 @@ def setup() -> None:
     from nightdesk.settings import load_settings
 
     settings = load_settings()
-    ensure_encoders(settings.cache, True, progress)
+    ensure_encoders(settings.cache, True, progress, settings.embedder)
     model = "none (quotes only)"
     if not settings.quotes_only:
         with running_ollama(settings, True) as url:

@@ -36,10 +36,10 @@ class Service:
             raise NightdeskError(response.json()["detail"])
         return response
 
-    def listing(self, path: str) -> Iterator[Json]:
+    def listing(self, path: str, **filters: str) -> Iterator[Json]:
         page = {"items": [], "next": ""}
         while page["next"] is not None:
-            page = self.call("GET", path, params={"cursor": page["next"], "limit": 1000})
+            page = self.call("GET", path, params={"cursor": page["next"], "limit": 1000} | filters)
             yield from page["items"]
 
     def events(self, run: str) -> Iterator[Json]:

@@ -31,6 +31,7 @@ def examine() -> bool:
         "Encoders": _encoders,
         "Chat model": _model,
         "Web search": _search,
+        "Scans": _scans,
     }
     healthy = True
     for name, check in checks.items():
@@ -64,7 +65,7 @@ def _database(settings: Settings) -> str:
 
 
 def _encoders(settings: Settings) -> str:
-    ensure_encoders(settings.cache, False, output)
+    ensure_encoders(settings.cache, False, output, settings.embedder)
     try:
         encoders = Encoders(settings.cache)
         encoders.warm_up()
@@ -88,6 +89,10 @@ def _model(settings: Settings) -> str:
         if problem := Gateway(url, model, settings.home, settings.model_timeout).problem():
             raise SetupError(problem)
         return f"{model} in Ollama {ollama_version(url)}"
+
+
+def _scans(settings: Settings) -> str:
+    return "read by Tesseract" if shutil.which("tesseract") else "not read; install tesseract-ocr to read them"
 
 
 def _search(settings: Settings) -> str:

@@ -13,9 +13,10 @@ from rich.progress import MofNCompleteColumn, Progress
 from nightdesk.cli.client import Json, Service
 from nightdesk.cli.terminal import progress
 from nightdesk.errors import InvalidInput
-from nightdesk.sources.formats import LARGEST_FILE, READERS, suffix_of
+from nightdesk.sources.formats import LARGEST_FILE, READERS
+from nightdesk.sources.walk import list_folder
 
-BATCH_FILES, BATCH_BYTES = 100, 32 * 2**20
+BATCH_FILES, BATCH_BYTES = 400, 32 * 2**20
 
 
 class LocalFile(NamedTuple):
@@ -44,17 +45,19 @@ def upload(
     known = {document["name"]: document for document in service.listing(address)}
     failed: dict[str, str] = {}
     named = dict(_with_names(files, known))
-    with Progress(*Progress.get_default_columns(), MofNCompleteColumn(), console=progress, transient=True) as bar:
+    with _bar() as bar:
         for batch in _changed(named, known, failed, bar):
             parts = [("files", (name, data)) for name, data in batch.items()]
             reply = service.call("POST", address, files=parts, data={"origins": [named[n].origin for n in batch]})
             for name, document in zip(batch, reply["items"], strict=True):
                 if document["error"]:
                     failed[name] = document["error"]
+                for part in document["skipped"]:
+                    progress.print(f"Left out of {name}: {part}", style="yellow")
         for name, document in known.items() if mirror else []:
             if name not in named or name in failed:
                 service.call("DELETE", f"/documents/{document['id']}")
-        _await_vectors(service, bar)
+    await_vectors(service)
     for name, cause in failed.items():
         progress.print(f"Could not read {name}: {cause}", style="yellow")
     where = "" if mirror else f" in the collection {collection}"
@@ -71,13 +74,13 @@ def _find(paths: Sequence[Path]) -> tuple[list[LocalFile], int]:
     for given in (path.resolve() for path in paths):
         if not given.is_dir():
             files.setdefault(given, LocalFile(given, given.name))
-        for folder, folders, names in os.walk(given):
-            folders[:] = sorted(name for name in folders if not name.startswith("."))
-            for path in (Path(folder, name) for name in sorted(names) if not name.startswith(".")):
-                if suffix_of(path.name) in READERS and path.is_file():
-                    files.setdefault(path, LocalFile(path, path.relative_to(given).as_posix()))
-                else:
-                    skipped += 1
+            continue
+        listing = list_folder(given)
+        skipped += listing.unsupported
+        for name in listing.files:
+            files.setdefault(given / name, LocalFile(given / name, name))
+        for name, cause in listing.unreadable.items():
+            progress.print(f"Could not read {given / name}: {cause}", style="yellow")
     return list(files.values()), skipped
 
 
@@ -114,10 +117,19 @@ def _changed(
         yield batch
 
 
-def _await_vectors(service: Service, bar: Progress) -> None:
-    total = left = service.call("GET", "/status")["indexing"]
-    task = bar.add_task("Indexing passages", total=total)
-    while left:
-        time.sleep(min(0.5, left / 500))
-        left = service.call("GET", "/status")["indexing"]
-        bar.update(task, completed=max(total - left, 0))
+def await_vectors(service: Service) -> None:
+    status = service.call("GET", "/status")
+    with _bar() as bar:
+        task = bar.add_task("Indexing passages", total=(total := status["indexing"]))
+        if total > 1000 and not progress.is_terminal:
+            progress.print(f"Indexing {total:,} passages. They are found by keyword already.")
+        while status["indexing"] and not status["indexing_problem"]:
+            time.sleep(min(0.5, status["indexing"] / 500))
+            status = service.call("GET", "/status")
+            bar.update(task, completed=max(total - status["indexing"], 0))
+    if status["indexing_problem"]:
+        progress.print(status["indexing_problem"], style="yellow")
+
+
+def _bar() -> Progress:
+    return Progress(*Progress.get_default_columns(), MofNCompleteColumn(), console=progress, transient=True)

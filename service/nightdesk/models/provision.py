@@ -23,8 +23,8 @@ MODEL_FILES = ["*.safetensors", "*.json", "tokenizer.model", "merges.txt"]
 OLLAMA_ERRORS = (ollama.ResponseError, httpx.HTTPError, ConnectionError)
 
 
-def ensure_encoders(cache: Path, may_download: bool, console: Console) -> None:
-    for model in catalog.missing(cache):
+def ensure_encoders(cache: Path, may_download: bool, console: Console, embedder: str | None = None) -> None:
+    for model in catalog.missing(cache, catalog.embedder_named(embedder)):
         if not may_download:
             raise SetupError(f"The encoder {model.repo} is not in {cache}. Run `nightdesk setup` to fetch it.")
         console.print(f"Fetching the encoder {model.repo}")

@@ -28,12 +28,12 @@ NO_ANSWER = "The sources do not answer this."
 
 def ask(text: str, corpus: Corpus, tools: Tools, trail: Trail) -> Section:
     search = Search(corpus, text)
-    hits = [hit.passage for hit in search.find(HITS)]
+    hits = _hits(search)
     if not hits:
         return Section(gap=NO_ANSWER)
     if (clearer := spelt_out(search.question, search)) != search.question:
         search = Search(corpus, clearer)
-        hits = [hit.passage for hit in search.find(HITS)]
+        hits = _hits(search)
     question = Question(search.question)
     trail.read([*hits, *search.most_relevant(8)])
     trail.check()
@@ -55,6 +55,10 @@ def ask(text: str, corpus: Corpus, tools: Tools, trail: Trail) -> Section:
     trail.read(quote.passage for quote in answer.quotes)
     outdated = [answer.outdated.citation()] if answer.outdated else []
     return Section(answer=answer.text, claims=[quote.claim() for quote in answer.quotes], closest=outdated)
+
+
+def _hits(search: Search) -> list[Passage]:
+    return [hit.passage for hit in search.find(HITS) if not search.only_lists_works(hit.passage)]
 
 
 def _read(question: Question, hits: Sequence[Passage], search: Search, trail: Trail) -> Answer | None:

@@ -10,6 +10,7 @@ from urllib.parse import urlsplit
 from nightdesk.errors import SearchUnavailable
 from nightdesk.research.question import Question
 from nightdesk.research.tools import Tools
+from nightdesk.sources.web import AT_ONCE
 from nightdesk.trail import Trail
 from nightdesk_memory.corpus import Corpus
 from nightdesk_memory.passage import Passage, first_id
@@ -19,7 +20,6 @@ from nightdesk_memory.text import names, terms
 FIRST_RESULTS = 8
 LATER_RESULTS = 3
 MOST_LINKS = 4
-AT_ONCE = 10  # one site is asked once a second, and a page has 15
 
 
 def browse(text: str, visit: "Visit") -> None:
@@ -57,7 +57,7 @@ class Visit:
         for start in range(0, len(new), AT_ONCE):
             results = self.trail.wait_for(self.web.read(new[start : start + AT_ONCE], self.trail))
             self.corpus.add_pages(result for result in results.values() if isinstance(result, int))
-            self.unread |= {url: result for url, result in results.items() if isinstance(result, str)}
+            self.unread |= {url: str(result) for url, result in results.items() if not isinstance(result, int)}
 
     def follow_links(self, versions: Iterable[int], wanted: Sequence[str], limit: int) -> list[str]:
         """The untried links of these pages that come nearest to any of the wanted texts."""

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from nightdesk.research.answer_type import fits
 from nightdesk.research.claims import Quote, quotes_of
-from nightdesk.research.extract import sentence_relevance
+from nightdesk.research.extract import SAYS_NOTHING, sentence_relevance
 from nightdesk.research.question import QUALIFIERS, Question
 from nightdesk.research.values import NUMBER
 from nightdesk_memory.encoders.network import in_parallel
@@ -19,6 +19,7 @@ READ_TOGETHER = 3
 READ_ALONE = 6
 WORTH_READING = 6.0  # logits below the most relevant passage
 LONGEST_ANSWER = 120
+_ASKS_ABOUT_THE_SOURCE = re.compile(r"(?i)\b(?:publish\w+|updated|modified|wr[io]t+en?|author|article|page)\b")
 IDENTIFIER = re.compile(
     r"(?<![\w.-])(?:--?[A-Za-z][\w-]*|[\\%.$][A-Za-z][\w.]*\w|[\\%][A-Za-z]|[A-Za-z][\w.]+[_.][A-Za-z][\w.]*\w"
     r"|[A-Za-z][a-z]*[a-z][A-Z]\w+|[A-Z]{2,}[a-z]{2}\w+|[A-Z][A-Z\d_]{2,}(?: [A-Z]{2,})*\b|\w+_\w+)"
@@ -120,6 +121,8 @@ def find_candidates(question: Question, hits: Sequence[Passage], search: Search)
     found: dict[Passage, dict[str, Quote]] = {}
     for passage, readers in alone.items():
         ranked = sorted(quotes_of(passage), key=lambda quote: -relevance[quote])
+        if not _ASKS_ABOUT_THE_SOURCE.search(question.text):  # a byline's date is not when anything happened
+            ranked = [quote for quote in ranked if not SAYS_NOTHING.search(quote.text)]
         proposed = [
             *readers.proposals,
             *together.proposals,

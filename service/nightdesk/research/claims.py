@@ -6,6 +6,7 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
+from nightdesk_memory.layout import StoredTable
 from nightdesk_memory.passage import Passage
 from nightdesk_memory.text import sentence_spans
 
@@ -89,12 +90,13 @@ class Quote:
 
 def quotes_of(passage: Passage) -> list[Quote]:
     """Its sentences; a table row or a piece of code is quoted whole."""
-    spans = sentence_spans(passage.text) if passage.kind == "prose" else [(0, len(passage.text))]
+    spans = sentence_spans(passage.text) if passage.kind in ("prose", "reference") else [(0, len(passage.text))]
     return [Quote(passage, start, end) for start, end in spans]
 
 
-def row_quote(sibling: Passage, text: str, span: list[int], number: int) -> Quote:
-    locator = f"{sibling.locator.rpartition('row ')[0]}row {number + 1}"
+def row_quote(sibling: Passage, text: str, table: StoredTable, place: int) -> Quote:
+    span = table["spans"][place]
+    locator = f"{sibling.locator.rpartition('row ')[0]}row {table['numbers'][place]}"
     return Quote(replace(sibling, start=span[0], text=text[span[0] : span[1]], locator=locator), 0, span[1] - span[0])
 
 

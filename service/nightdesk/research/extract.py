@@ -8,7 +8,7 @@ from nightdesk_memory.passage import Passage
 from nightdesk_memory.search import Search
 from nightdesk_memory.text import terms
 
-_SAYS_NOTHING = re.compile(
+SAYS_NOTHING = re.compile(
     r"(?i)\?$|^(?:page )?last (?:updated|modified|edited)\b.{,50}$|^see (?:also|the|section)\b"
     r"|^by [^.]{,60}\b(?:19|20)\d\d$"
 )
@@ -52,7 +52,7 @@ def pick(ranked: dict[Quote, float], characters: int, margin: float) -> list[Quo
     least = max(ranked.values(), default=0) - margin
     for quote in (quote for quote, score in ranked.items() if score >= least):
         is_new = said.lacks(quote.text)
-        if is_new and not _SAYS_NOTHING.search(quote.text) and (len(quote.text) <= characters or not chosen):
+        if is_new and not SAYS_NOTHING.search(quote.text) and (len(quote.text) <= characters or not chosen):
             chosen.append(quote)
             said.add(quote.text)
             characters -= len(quote.text)

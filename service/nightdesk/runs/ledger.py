@@ -13,6 +13,7 @@ from nightdesk.runs.erasure import drop_dead_citations, drop_uncited_text
 from nightdesk.runs.records import ENDED, Event, Progress, RunRequest, Status, Usage
 from nightdesk.trail import Trail
 from nightdesk_memory.database import Database
+from nightdesk_memory.library import Library
 from nightdesk_memory.schema import events, model_calls, now, run_sources, runs, versions
 
 _UNFINISHED = runs.c.status.in_(["queued", "running", "waiting"])
@@ -113,12 +114,12 @@ class Ledger:
             if children:
                 connection.execute(runs.update().where(runs.c.id == run), {"leg": entry.leg + 1, "due": None})
 
-    def erase(self, connection: sa.Connection, document: str, delete: Callable[[], bool]) -> None:
+    def erase(self, library: Library, connection: sa.Connection, document: str) -> None:
         """Deletes a document, and its text from every run that read it."""
         readers = sa.select(run_sources.c.run).join(versions).where(versions.c.document == document)
         affected = connection.execute(sa.select(runs).where(runs.c.id.in_(readers))).all()
         connection.execute(model_calls.update().where(model_calls.c.run.in_(readers)), {"prompt": None, "reply": None})
-        if not delete():
+        if not library.delete(connection, document):
             raise NotFound(f"There is no document {document}.")
         for row in affected:
             progress = Progress.model_validate(row.state)

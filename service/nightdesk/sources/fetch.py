@@ -10,7 +10,7 @@ import httpx
 from protego import Protego
 
 from nightdesk import __version__
-from nightdesk.errors import Unreadable
+from nightdesk.errors import Gone, Unreadable
 from nightdesk.network import async_client
 from nightdesk.sources.reach import Destination, Reach
 from nightdesk.trail import Trail
@@ -56,7 +56,9 @@ class Fetcher:
         except (httpx.HTTPError, httpx.InvalidURL, zlib.error, UnicodeError) as error:
             raise Unreadable(str(error) or "the connection failed") from None
         if reply.status not in (200, 304):
-            raise Unreadable(f"the server answered with status {reply.status}")
+            raise (Gone if reply.status in (404, 410) else Unreadable)(
+                f"the server answered with status {reply.status}"
+            )
         return reply
 
     async def _follow(self, url: httpx.URL, trail: Trail, headers: dict[str, str], is_page: bool) -> Fetched:

@@ -9,11 +9,13 @@ from urllib.parse import urldefrag, urljoin, urlsplit
 
 from nightdesk.errors import Unreadable
 from nightdesk.sources.fetch import Fetched, Fetcher
-from nightdesk.sources.formats import READERS, read_file, suffix_of
+from nightdesk.sources.formats import READERS, suffix_of
+from nightdesk.sources.parsers import Parsers
 from nightdesk.sources.searxng import Searxng
 from nightdesk.trail import Trail
 from nightdesk_memory.library import WEB, Library, Upload
 
+AT_ONCE = 10  # pages; one site is asked once a second, and a page has 15
 VALIDATORS = {"etag": "If-None-Match", "last-modified": "If-Modified-Since"}
 
 
@@ -22,13 +24,16 @@ class Web:
     searxng: Searxng
     fetcher: Fetcher
     library: Library
+    parsers: Parsers
+    collection: str = WEB
+    origin: str | None = None
 
-    async def read(self, urls: Sequence[str], trail: Trail) -> dict[str, int | str]:
+    async def read(self, urls: Sequence[str], trail: Trail) -> dict[str, int | Unreadable]:
         """For each address, the id of its stored version or why it could not be read."""
         return dict(zip(urls, await asyncio.gather(*(self._read(url, trail) for url in urls)), strict=True))
 
-    async def _read(self, url: str, trail: Trail) -> int | str:
-        known = self.library.named(WEB, url)
+    async def _read(self, url: str, trail: Trail) -> int | Unreadable:
+        known = self.library.named(self.collection, url)
         try:
             page = await self.fetcher.get(url, trail, known.validators if known else None)
             digest = hashlib.sha256(page.body).hexdigest()
@@ -38,15 +43,17 @@ class Web:
                 version = await asyncio.to_thread(self._store, page, digest)
         except Unreadable as error:
             trail.emit("unreadable", f"Could not read {url}: {error}")
-            return str(error)
+            return error
         trail.emit("fetch", f"Read {page.url}")
         return version
 
     def _store(self, page: Fetched, digest: str) -> int:
-        content = read_file(page.body, _format(page))
+        content = self.parsers.read(page.body, _format(page))
         content.links = _own_links(page.url, content.links)
         validators = {ask: page.headers[told] for told, ask in VALIDATORS.items() if told in page.headers}
-        (document,) = self.library.store(WEB, [Upload(page.url, digest, content, validators=validators)])
+        (document,) = self.library.store(
+            self.collection, [Upload(page.url, digest, content, None, validators, self.origin)]
+        )
         assert document.version_id is not None
         return document.version_id
 

@@ -23,6 +23,7 @@ def upgrade() -> None:
         "collections",
         sa.Column("name", sa.String(), nullable=False),
         sa.Column("public", sa.Boolean(), nullable=False),
+        sa.Column("size", sa.Integer(), server_default="0", nullable=False),
         sa.PrimaryKeyConstraint("name"),
     )
     op.create_table(
@@ -31,6 +32,15 @@ def upgrade() -> None:
         sa.Column("hash", sa.String(), nullable=False),
         sa.PrimaryKeyConstraint("id"),
         sa.UniqueConstraint("hash"),
+    )
+    op.create_table(
+        "spaces",
+        sa.Column("seq", BigId, nullable=False),
+        sa.Column("encoder", sa.String(), nullable=False),
+        sa.Column("dimensions", sa.Integer(), nullable=False),
+        sa.PrimaryKeyConstraint("seq"),
+        sa.UniqueConstraint("encoder"),
+        sqlite_autoincrement=True,
     )
     op.create_table(
         "documents",
@@ -42,9 +52,24 @@ def upgrade() -> None:
         sa.Column("error", sa.Text(), nullable=True),
         sa.Column("origin", sa.String(), nullable=True),
         sa.Column("validators", sa.JSON(), nullable=True),
+        sa.Column("skipped", sa.JSON(), nullable=True),
         sa.ForeignKeyConstraint(["collection"], ["collections.name"], ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("id"),
         sa.UniqueConstraint("collection", "name"),
+    )
+    op.create_index("ix_documents_name", "documents", ["name"], unique=False)
+    op.create_table(
+        "follows",
+        sa.Column("id", sa.String(), nullable=False),
+        sa.Column("collection", sa.String(), nullable=False),
+        sa.Column("location", sa.String(), nullable=False),
+        sa.Column("depth", sa.Integer(), nullable=False),
+        sa.Column("interval", sa.Integer(), nullable=False),
+        sa.Column("synced", sa.DateTime(), nullable=True),
+        sa.Column("report", sa.JSON(), nullable=True),
+        sa.ForeignKeyConstraint(["collection"], ["collections.name"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("id"),
+        sa.UniqueConstraint("collection", "location"),
     )
     op.create_table(
         "runs",
@@ -99,6 +124,13 @@ def upgrade() -> None:
     )
     op.create_index(op.f("ix_model_calls_run"), "model_calls", ["run"], unique=False)
     op.create_table(
+        "unread",
+        sa.Column("document", sa.String(), nullable=False),
+        sa.Column("data", sa.LargeBinary(), nullable=False),
+        sa.ForeignKeyConstraint(["document"], ["documents.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("document"),
+    )
+    op.create_table(
         "versions",
         sa.Column("id", BigId, nullable=False),
         sa.Column("document", sa.String(), nullable=False),
@@ -151,7 +183,8 @@ def upgrade() -> None:
         sa.Column("version", BigId, nullable=False),
         sa.Column("encoder", sa.String(), nullable=False),
         sa.Column("data", sa.LargeBinary(), nullable=False),
+        sa.ForeignKeyConstraint(["encoder"], ["spaces.encoder"], ondelete="CASCADE"),
         sa.ForeignKeyConstraint(["version"], ["versions.id"], ondelete="CASCADE"),
-        sa.PrimaryKeyConstraint("first_passage"),
+        sa.PrimaryKeyConstraint("first_passage", "encoder"),
     )
     op.create_index(op.f("ix_vectors_version"), "vectors", ["version"], unique=False)

@@ -89,7 +89,7 @@ class Findings:
         is_small = is_small and table["spans"][-1][1] - table["spans"][0][0] < 30 * SMALL_TABLE
         text = self.library.text(row.document, row.version) or ""
         return [
-            row_quote(row, text, span, number)
+            row_quote(row, text, table, number)
             .claim()
             .model_copy(update={"cells": list(zip(table["columns"], cells, strict=True))})
             for number, (span, cells) in enumerate(zip(table["spans"], table["rows"], strict=True))

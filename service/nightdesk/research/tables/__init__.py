@@ -31,9 +31,7 @@ def answer_from_table(question: Question, search: Search, tools: Tools, trail: T
         return Section(gap=str(error))
     if plan is None or result is None:
         return None
-    cited = [
-        row_quote(row, text, stored["spans"][number], number).citation() for number in result.rows[:MOST_CITED_ROWS]
-    ]
+    cited = [row_quote(row, text, stored, number).citation() for number in result.rows[:MOST_CITED_ROWS]]
     which = f"the first {len(cited)} of {len(result.rows):,} rows are cited" if len(result.rows) > len(cited) else ""
     statement = f"{plan.describe()}: {result.text}" + (f" ({which})." if which else ".")
     return Section(answer=result.text, claims=[Claim(text=statement, verdict="supported", citations=cited)])

@@ -14,7 +14,7 @@ from nightdesk.sources.formats.main_text import drop_unseen, main_text
 from nightdesk.sources.formats.parsed import Parsed, decode
 from nightdesk_memory.layout import Block, Paragraph, Table, tidy
 
-MOST_LINKS = 300
+MOST_LINKS = 3000
 BUSY_PAGE = 8  # scripts: beyond this a page is a portal with an article in it, not a document
 _PUBLISHED = (
     "//meta[@property='article:published_time' or @itemprop='datePublished' or @name='date']/@content"

@@ -1,9 +1,12 @@
 """Turns an HTML tree into headings, paragraphs and tables."""
 
+import re
+
 from lxml.html import HtmlElement
 
 from nightdesk.errors import Unreadable
 from nightdesk.sources.formats.parsed import MOST_COLUMNS
+from nightdesk.sources.formats.tables import is_figure
 from nightdesk_memory.layout import Block, Heading, Paragraph, Table, tidy
 from nightdesk_memory.text import word_set
 
@@ -83,14 +86,25 @@ def _data_table(table: HtmlElement) -> Table | Paragraph | None:
     while headers < len(rows) - 1 and (rows[headers].find("td") is None or rows[headers].getparent().tag == "thead"):
         headers += 1
     width = max(map(len, grid))
-    if not headers and width > 2 and all(cell and len(cell) < 40 and not cell[0].isdigit() for cell in grid[0]):
+    if not headers and width > 2 and all(grid[0][1:]) and all(map(_could_be_a_header, grid[0])):
         headers = 1  # written with td, as exports from spreadsheets are
+    if (
+        not headers
+        and width == 2
+        and len(grid) > 2
+        and [is_figure(row[-1]) for row in grid if row] == [False] + [True] * (len(grid) - 1)
+    ):
+        headers = 1
     if not headers and (width < 2 or any(len(cell) > 2000 for row in grid for cell in row)):
         return None
     if not headers and width == 2:
         return Paragraph("\n".join(": ".join(dict.fromkeys(c.rstrip(":") for c in row if c)) for row in grid))
     columns = [" ".join(dict.fromkeys(row[i] for row in grid[:headers] if i < len(row))).strip() for i in range(width)]
     return Table(columns if width > 1 else [""], grid[headers:])
+
+
+def _could_be_a_header(cell: str) -> bool:
+    return len(cell) < 40 and (not is_figure(cell) or bool(re.fullmatch(r"(?:19|20)\d\d", cell)))
 
 
 def _grid(rows: list[HtmlElement]) -> list[list[str]]:

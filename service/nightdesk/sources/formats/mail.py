@@ -1,6 +1,8 @@
 """E-mail (.eml): who wrote what to whom and when, and the attachments."""
 
+from collections.abc import Iterator
 from email import message_from_bytes, policy
+from email.message import MIMEPart
 
 from nightdesk.errors import Unreadable
 from nightdesk.sources.formats import html, plain
@@ -20,9 +22,21 @@ def read(data: bytes) -> Parsed:
         blocks += html.fragment_blocks(text) if body.get_content_subtype() == "html" else plain.blocks(text)
     sent = message["Date"].datetime if message["Date"] else None
     parsed = Parsed(blocks, str(message["Subject"] or ""), sent.date() if sent else None)
-    for part in message.iter_attachments():
-        if part.get_content_type() == "message/rfc822":
-            parsed.attachments.append(("forwarded.eml", part.get_content().as_bytes()))
-        elif (name := part.get_filename()) and isinstance(payload := part.get_payload(decode=True), bytes):
-            parsed.attachments.append((name, payload))
+    parsed.attachments = _attachments(message)
     return parsed
+
+
+def _attachments(message: MIMEPart) -> Iterator[tuple[str, bytes]]:
+    """Without the pictures in its text, which are mostly logos."""
+    for part in message.iter_parts():
+        is_decoration = part.get_content_maintype() == "image" and not part.is_attachment()
+        if part.get_content_type() == "message/rfc822":
+            yield "forwarded.eml", part.get_content().as_bytes()
+        elif part.is_multipart():
+            yield from _attachments(part)
+        elif (
+            (name := part.get_filename())
+            and not is_decoration
+            and isinstance(data := part.get_payload(decode=True), bytes)
+        ):
+            yield name, data

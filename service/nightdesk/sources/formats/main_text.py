@@ -1,11 +1,12 @@
 """Tells a page's content from what is hidden, and from menus, banners and teasers."""
 
+import copy
 import re
 
 from lxml.html import HtmlElement
 
 from nightdesk.sources.formats.html_blocks import element_blocks
-from nightdesk_memory.layout import Block, Paragraph
+from nightdesk_memory.layout import Block, Heading, Paragraph, Table
 from nightdesk_memory.text import word_set, words
 
 _NEVER_SHOWN = word_set(
@@ -16,6 +17,7 @@ _HIDING_STYLE = re.compile(
     r"|(?:left|top|text-indent)\s*:\s*-\d{4}",
     re.IGNORECASE,
 )
+_STORY = "//meta[@property='og:type' and @content='article' or @property='article:published_time']"
 _CHROME_ROLES = word_set("navigation banner contentinfo complementary dialog alertdialog search menu")
 _CHROME_NAME = re.compile(
     r"(?:^|[\s_-])(?:cookies?|consent|nav|navbar|navheader|navfooter|navigation|menu|breadcrumbs?|sidebar|footer|toc"
@@ -47,13 +49,13 @@ def drop_unseen(page: HtmlElement) -> None:
 
 def main_text(page: HtmlElement, is_busy: bool) -> list[Block]:
     """Markup says what is chrome on most pages; on a busy one trafilatura picks the article's paragraphs."""
-    size = len(page.text_content())
+    size, whole = len(page.text_content()), copy.deepcopy(page) if is_busy else page
     for element in list(page.iterdescendants()):
         if _is_chrome(element) and (element.tag == "nav" or len(element.text_content()) < max(size / 2, 300)):
             element.drop_tree()
     main = max(page.xpath("//main | //*[@role='main']"), key=lambda e: len(e.text_content()), default=page)
     blocks = element_blocks(main if len(main.text_content()) > len(page.text_content()) / 5 else page)
-    return _article(page, blocks) if is_busy else blocks
+    return _article(whole, blocks) if is_busy else blocks
 
 
 def _is_chrome(element: HtmlElement) -> bool:
@@ -66,8 +68,27 @@ def _is_chrome(element: HtmlElement) -> bool:
 
 
 def _article(page: HtmlElement, blocks: list[Block]) -> list[Block]:
+    """Our own blocks keep the headings and tables. A page that is no article, such as a price list, keeps more."""
     import trafilatura  # slow to import, and most libraries never need it
 
-    article = " ".join(words(trafilatura.extract(page, favor_recall=True) or ""))
-    kept = [b for b in blocks if not isinstance(b, Paragraph) or " ".join(words(b.text)[:12]) in article]
-    return kept if article else blocks
+    is_story = bool(page.xpath(_STORY))
+    found = trafilatura.extract(
+        page, favor_precision=is_story, favor_recall=not is_story, include_comments=not is_story
+    )
+    article = f" {' '.join(words(found or ''))} "
+
+    def is_in_article(block: Block) -> bool:
+        if isinstance(block, Table):
+            return not is_story or any(f" {' '.join(words(' '.join(row))[:12])} " in article for row in block.rows[:3])
+        opening = words(block[0])[:12]
+        return f" {' '.join(opening)} " in article and (
+            len(opening) > 3 or block[0].strip() in (found or "").split("\n")
+        )
+
+    kept = list(map(is_in_article, blocks))
+    for place in reversed(range(len(blocks) - 1)):
+        kept[place] |= isinstance(blocks[place], Heading) and kept[place + 1]
+    chosen = [block for block, is_kept in zip(blocks, kept, strict=True) if is_kept]
+    if found and len(str(chosen)) < len(found) / 3:  # the markup called the article chrome
+        return [Paragraph(line) for line in found.splitlines()]
+    return chosen if found else blocks

@@ -1,5 +1,6 @@
 """What every reader returns."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import date
 
@@ -16,11 +17,13 @@ class Parsed:
     title: str = ""
     published: date | None = None
     links: dict[str, str] = field(default_factory=dict)
-    attachments: list[tuple[str, bytes]] = field(default_factory=list)
+    attachments: Iterable[tuple[str, bytes]] = ()
+    skipped: list[str] = field(default_factory=list)  # parts that could not be read, each with the cause
 
     def attach(self, name: str, attachment: "Parsed") -> None:
-        self.blocks += [Page(name), Heading(name, 0)]
-        self.blocks += [Page(f"{name}, {b.label}") if isinstance(b, Page) else b for b in attachment.blocks]
+        self.blocks += [Page(name, is_file=True), Heading(name, 0)]
+        self.blocks += [b._replace(label=f"{name}, {b.label}") if isinstance(b, Page) else b for b in attachment.blocks]
+        self.skipped += [f"{name}, {part}" for part in attachment.skipped]
 
 
 def decode(data: bytes) -> str:

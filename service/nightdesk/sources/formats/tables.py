@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections import Counter
+from collections.abc import Iterator
 from itertools import islice
 
 from nightdesk.errors import Unreadable
@@ -11,6 +12,7 @@ from nightdesk.sources.formats.parsed import MOST_COLUMNS, Parsed, decode
 from nightdesk_memory.layout import Block, Heading, Paragraph, Table
 
 SEPARATORS = "\t;|,"  # on a tie the rarer one wins: commas also occur inside numbers and names
+Rows = dict[int, list[str]]  # by their numbers
 csv.field_size_limit(2**24)
 
 
@@ -30,22 +32,66 @@ def read(data: bytes) -> Parsed:
     return Parsed(grid_blocks(rows))
 
 
-def grid_blocks(grid: list[list[str]]) -> list[Block]:
-    """A table, and any title or note lines above its header."""
-    rows = [[cell.strip() for cell in row] for row in grid if any(cell.strip() for cell in row)]
-    if not rows:
-        return []
+def cell_text(value: object) -> str:
+    if isinstance(value, float):
+        return f"{value:.15g}"  # as many digits as a spreadsheet keeps
+    return "" if value is None else str(value).removesuffix(" 00:00:00")
+
+
+def is_figure(cell: str) -> bool:
+    return bool(re.match(r"[^\w\s]{0,2} ?\d", cell))
+
+
+def grid_blocks(grid: list[list[str]], first_row: int | None = None, title_level: int = 1) -> list[Block]:
+    """Its tables, each after any title or note lines above its header. `first_row` numbers the rows as a sheet does."""
+    rows = {number: [cell.strip() for cell in row] for number, row in enumerate(grid, first_row or 1)}
+    rows = {number: row for number, row in rows.items() if any(row)}
+    return [block for part in _parts(rows) for block in _table(part, first_row is not None, title_level)]
+
+
+def _parts(rows: Rows) -> Iterator[Rows]:
+    """After an empty row, another table starts where a column of figures gets a new name."""
+    part: Rows = {}
+    for number, row in rows.items():
+        if len(part) > 2 and number - 1 not in rows:
+            header = number + (sum(map(bool, row)) == 1)
+            last, names, below = next(reversed(part.values())), rows.get(header, []), rows.get(header + 1, [])
+            is_renamed = any(is_figure(old) and new for old, new in zip(last, names, strict=False))
+            is_header = all(names[i] for i, cell in enumerate(below[: len(names)]) if cell and i) and not any(
+                map(is_figure, names)
+            )
+            is_missing = any(re.fullmatch(r"(?i)n/?a|none|tb[dc]|unknown|null|\W+", name) for name in names)
+            if (
+                is_renamed
+                and is_header
+                and not is_missing
+                and any(map(is_figure, below))
+                and names not in part.values()
+            ):
+                yield part
+                part = {}
+        part[number] = row
+    yield from [part] if part else []
+
+
+def _table(numbered: Rows, keeps_numbers: bool, title_level: int) -> list[Block]:
+    rows, numbers = list(numbered.values()), list(numbered)
     width = max(map(len, rows))
-    if width > MOST_COLUMNS:
+    used = (
+        [column for column in range(width) if any(column < len(row) and row[column] for row in rows)]
+        if width <= 16_384
+        else range(width)
+    )
+    if len(used) > MOST_COLUMNS:
         raise Unreadable(f"The table has more than {MOST_COLUMNS} columns.")
-    used = [column for column in range(width) if any(column < len(row) and row[column] for row in rows)]
     rows = [[row[column] if column < len(row) else "" for column in used] for row in rows]
     filled = [sum(map(bool, row)) for row in rows]
     usual = Counter(filled).most_common(1)[0][0]
     header = next(i for i, count in enumerate(filled) if count >= min(usual, max(2, 0.6 * usual)))
     above = [" ".join(filter(None, row)) for row in rows[:header]]
-    body = [row for row in rows[header + 1 :] if row != rows[header]]
-    return [*(Heading(line, 1) for line in above[:1]), *map(Paragraph, above[1:]), Table(rows[header], body)]
+    body = [place for place in range(header + 1, len(rows)) if rows[place] != rows[header]]
+    table = Table(rows[header], [rows[place] for place in body], [numbers[place] for place in body if keeps_numbers])
+    return [*(Heading(line, title_level) for line in above[:1]), *map(Paragraph, above[1:]), table]
 
 
 def _regularity(text: str, separator: str) -> int:

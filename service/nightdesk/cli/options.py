@@ -1,0 +1,15 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+Within = Annotated[
+    list[Path] | None, typer.Option("--in", exists=True, help="Search just these files or folders, and not the web.")
+]
+Collections = Annotated[list[str] | None, typer.Option("--collection", help="Search just these collections.")]
+UseWeb = Annotated[bool | None, typer.Option("--web/--no-web", help="Default: on, if web search is set up.")]
+Depth = Annotated[Literal["quick", "standard", "overnight"], typer.Option(help="How far to look.")]
+Out = Annotated[Path | None, typer.Option(help="Also save the result as .md, .html, .pdf or .docx.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]

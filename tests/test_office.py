@@ -1,0 +1,132 @@
+import textwrap
+
+import pytest
+import samples
+from samples import zipped
+from test_formats import passages
+
+from nightdesk.errors import Unreadable
+from nightdesk.sources.formats import read_file
+
+CELL = "<table:table-cell><text:p>{}</text:p></table:table-cell>"
+ROWS = "".join(
+    f"<table:table-row>{''.join(map(CELL.format, row))}</table:table-row>"
+    for row in [("Berth", "Fee"), ("North", "40"), ("South", "65")]
+)
+MOORING = [
+    ("Mooring", "Lines are checked weekly."),
+    ("Mooring, row 1", "Berth: North; Fee: 40"),
+    ("Mooring, row 2", "Berth: South; Fee: 65"),
+]
+
+
+def test_word_and_opendocument_text_cite_the_heading_and_row():
+    assert passages(samples.word(), ".docx") == MOORING
+    text = "<text:h>Mooring</text:h><text:p>Lines are<text:s/>checked weekly."
+    text += "<office:annotation>No</office:annotation></text:p>"
+    assert (
+        passages(samples.open_document(f"<office:text>{text}<table:table>{ROWS}</table:table></office:text>"), ".odt")
+        == MOORING
+    )
+
+
+def test_slides_cite_their_number():
+    assert passages(samples.slides(), ".pptx")[-1] == ("slide 2", "It took eleven weeks.\n\nMention the silt.")
+    pages = "".join(f"<draw:page><text:p>{text}</text:p></draw:page>" for text in ("One.", "Two."))
+    deck = samples.open_document(f"<office:presentation>{pages}</office:presentation>")
+    assert passages(deck, ".odp") == [("slide 1", "One."), ("slide 2", "Two.")]
+
+
+def test_a_sheet_cites_its_own_row_numbers_and_keeps_its_tables_apart():
+    assert passages(samples.workbook(), ".xlsx") == [
+        ("sheet Fees, row 4", "Quay: North; Berth: A; Fee: 40; Since: 2025-03-01"),
+        ("sheet Fees, row 5", "Quay: North; Berth: B; Fee: 0.3; Since: 2025-04-01"),
+        ("sheet Fees, row 7", "Quay: South; Berth: C; Fee: 65; Since: 2025-05-01"),
+        ("sheet Fees, row 10", "Boat: Gull; Owner: Board; Length: 12; Built: 1990"),
+    ]
+
+
+def test_books_and_rich_text():
+    assert passages(samples.epub(), ".epub") == [("Early", "First it was dry."), ("Later", "Then it rained.")]
+    assert passages(rb"{\rtf1\ansi\ansicpg1252 Caf\'e9 {\b opens} at \u8364?5.\par}", ".rtf") == [
+        ("", "Café opens at €5.")
+    ]
+
+
+def test_an_archive_is_read_member_by_member_and_names_what_it_left_out():
+    inner = zipped({"deck.pptx": samples.slides()})
+    files = {"a/rules.docx": samples.word(), "more.zip": inner, "bad.pdf": "no", "x.exe": "", "__MACOSX/._a.txt": "\0"}
+    content = read_file(zipped(files), ".zip")
+    assert {"a/rules.docx, Mooring, row 1", "more.zip, deck.pptx, slide 2"} < {cut.locator for cut in content.cuts}
+    assert [part.partition(":")[0] for part in content.skipped] == ["bad.pdf", "x.exe"]
+
+
+def test_archives_past_the_limits_are_refused():
+    nested = zipped({"note.txt": "Deep."})
+    for _ in range(5):
+        nested = zipped({"inner.zip": nested})
+    with pytest.raises(Unreadable, match="deep"):
+        read_file(nested, ".zip")
+    with pytest.raises(Unreadable, match="10,000 files"):
+        read_file(zipped({"inner.zip": zipped({f"{n}.txt": "" for n in range(10_001)})}), ".zip")
+
+
+def test_protected_and_damaged_files_name_the_cause():
+    locked = samples.new_pdf()
+    locked.add_page()
+    locked.set_encryption(owner_password="a", user_password="b")
+    office = b"\xd0\xcf\x11\xe0" + "EncryptedPackage".encode("utf-16-le")
+    for data, suffix in [(bytes(locked.output()), ".pdf"), (office, ".docx"), (office, ".xlsx")]:
+        with pytest.raises(Unreadable, match="password"):
+            read_file(data, suffix)
+    for suffix in (".docx", ".pptx", ".xlsx", ".odt", ".epub", ".msg", ".zip", ".rtf", ".png"):
+        with pytest.raises(Unreadable, match="damaged"):
+            read_file(samples.word()[:900], suffix)
+
+
+def test_a_pdf_is_read_by_column_with_its_tables_and_without_running_lines():
+    left = "The harbour was dredged in the spring, and the work took eleven weeks longer than the council had planned."
+    right = "The new ferry carries ninety cars and was built in a yard on the other side of the estuary last year."
+    document = samples.new_pdf()
+    for number, borders in enumerate([None, "ALL", "NONE"], 1):
+        document.add_page()
+        document.text(15, 10, "Harbour Board annual review")
+        document.text(100, 288, f"Review, page {number + 10}")
+        document.set_y(40)
+        for row, pair in enumerate(zip(*(textwrap.wrap(text, 40) for text in (left, right)), strict=True)):
+            for x, words in zip((15, 110), pair, strict=True) if not borders else []:
+                document.text(x, 40 + 5.5 * row, words)
+        if borders:
+            with document.table(borders_layout=borders, text_align="LEFT") as table:
+                for row in [["Berth", "Length", "Fee"], ["North quay", "12 m", "$40"], ["Pontoon", "", "$25"]]:
+                    table.row(row)
+    rows = ["Berth: North quay; Length: 12 m; Fee: $40", "Berth: Pontoon; Fee: $25"]
+    assert passages(bytes(document.output()), ".pdf") == [
+        ("p. 1", f"{left}\n\n{right}"),
+        *((f"p. {page}, row {number}", row) for page in (2, 3) for number, row in enumerate(rows, 1)),
+    ]
+
+
+def test_pages_that_differ_only_in_their_figures_keep_them():
+    text = read_file(samples.pdf(*(f"Invoice {n} totals {7 * n}\n\n\nPaid." for n in (1, 5, 9))), ".pdf").text
+    assert text.count("Invoice") == 3
+
+
+def test_scans_are_read_by_tesseract_or_say_that_it_is_missing(monkeypatch):
+    scan = samples.picture("The gate opens at seven")
+    assert passages(samples.saved(scan, "PNG"), ".png") == [("p. 1", "The gate opens at seven")]
+    assert passages(samples.pdf("Cover.", scan), ".pdf")[1] == ("p. 2", "The gate opens at seven")
+    monkeypatch.setenv("PATH", "")
+    assert "Tesseract" in read_file(samples.pdf("Cover.", scan), ".pdf").skipped[0]
+    with pytest.raises(Unreadable, match="Tesseract"):
+        read_file(samples.pdf(scan), ".pdf")
+
+
+def test_a_reference_list_ranks_below_the_text_that_it_belongs_to(api):
+    """Case 23."""
+    works = "\n".join(
+        f"[{n}] Marsh, A. How fast does silt settle in tidal harbours? J. Silt {n}, 20{n}." for n in range(10, 40)
+    )
+    api.upload({"paper.pdf": samples.pdf("In the harbour, silt settles at 4 cm a year.", f"References\n{works}")})
+    (cited,) = api.run("How fast does silt settle in tidal harbours?")["claims"][-1]["citations"]
+    assert (cited["source"], cited["locator"]) == ("paper.pdf", "p. 1")
