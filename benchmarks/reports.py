@@ -7,12 +7,17 @@ from nightdesk.cli.client import Service
 from nightdesk.cli.scoring import Figure, figure
 
 
-def measure(service: Service, web: LocalWeb, scenario: Scenario, collection: str) -> dict[str, Figure]:
+def set_the_scene(service: Service, web: LocalWeb, scenario: Scenario, collection: str) -> dict:
+    """Returns the request for its report."""
     web.load(scenario.nights[0])
     web.log.clear()
     files = [("files", item) for item in scenario.internal.items()]
     service.call("POST", f"/collections/{collection}/documents", files=files)
-    request = {"kind": "report", "input": scenario.expected["brief"], "collections": [collection], "memory": False}
+    return {"kind": "report", "input": scenario.expected["brief"], "collections": [collection]}
+
+
+def measure(service: Service, web: LocalWeb, scenario: Scenario, collection: str) -> dict[str, Figure]:
+    request = set_the_scene(service, web, scenario, collection) | {"memory": False}
     run, seconds = timed_run(service, **request)
     marks = scenario.mark_report(run) | {"internal-only words sent": scenario.leaks(web.log)}
     return {name: figure(values) for name, values in marks.items() if values} | {

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from benchmarks import checker, library, million, reports
+from benchmarks import checker, library, memory, million, reports
 from benchmarks.baselines import Baselines
 from benchmarks.local_web import LocalWeb
 from benchmarks.scenario import Scenario
@@ -111,6 +111,10 @@ class Bench:
     def million(self) -> Rows:
         yield "A million passages", million.measure(self.scratch / "million", self.encoders, MANUALS["postgresql"])
 
+    def memory(self) -> Rows:
+        yield from memory.questions(self.scratch / "memory", lines(QUESTIONS / "memory.jsonl"))
+        yield "A report again", memory.report(self.service, self.web, Scenario.from_folder(self.data / "competitor"))
+
     def checker(self) -> Rows:
         yield "WiCE", checker.wice(self.service, lines(self.data / "wice" / "pairs.jsonl")[1::2])
         paragraphs = [row["text"] for row in lines(self.data / "hotpotqa" / "corpus.jsonl")[1::40]]
@@ -139,6 +143,7 @@ SUITES: dict[str, Callable[[Bench], Rows]] = {
         Bench.reports,
         Bench.library,
         Bench.million,
+        Bench.memory,
         Bench.checker,
         Bench.tables,
     )

@@ -128,5 +128,7 @@ def test_a_reference_list_ranks_below_the_text_that_it_belongs_to(api):
         f"[{n}] Marsh, A. How fast does silt settle in tidal harbours? J. Silt {n}, 20{n}." for n in range(10, 40)
     )
     api.upload({"paper.pdf": samples.pdf("In the harbour, silt settles at 4 cm a year.", f"References\n{works}")})
-    (cited,) = api.run("How fast does silt settle in tidal harbours?")["claims"][-1]["citations"]
+    hits = api.get("/v1/search", params={"q": "How fast does silt settle in tidal harbours?"}).json()["items"]
+    assert [hit["locator"] for hit in hits[:2]] == ["p. 1", "p. 2"]
+    (cited,) = api.run("How far does silt settle in a year?")["claims"][-1]["citations"]
     assert (cited["source"], cited["locator"]) == ("paper.pdf", "p. 1")

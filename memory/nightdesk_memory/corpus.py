@@ -27,6 +27,8 @@ class Corpus:
     def __init__(self, indexes: Indexes, encoders: Encoders, collections: Sequence[str]) -> None:
         self.indexes, self.encoders, self.collections = indexes, encoders, list(collections)
         self.page_versions: list[int] = []
+        self.newer_than: int | None = None  # the library's latest version when this was last asked
+        self.notes: set[int] = set()  # the versions that are the owner's word
         self._page_passages: list[int] = []
         self._page_index: KeywordIndex | None = None
         self._frequencies: dict[str, int] = {}
@@ -44,6 +46,11 @@ class Corpus:
         self._page_index.commit()
         self.page_versions += new
         self._frequencies.clear()
+
+    def standing(self, passage: Passage) -> int:
+        """Where sources differ and their dates do not decide, the higher wins."""
+        is_news = self.newer_than is not None and passage.version_id > self.newer_than and not passage.public
+        return 2 if passage.version_id in self.notes else int(is_news)
 
     def elsewhere(self, query: str, limit: int, document: str) -> list[Passage]:
         """The nearest passages that are not in this document."""

@@ -16,7 +16,7 @@ from nightdesk_memory.schema import documents, passages, vectors, versions
 from nightdesk_memory.spaces import retire_older
 
 log = logging.getLogger(__name__)
-BATCH = 64
+BATCH = 96
 RETRY_AFTER = 5.0
 _WAITING = versions.c.unembedded > 0
 SMALL_BACKLOG = 1000  # a few seconds' work, which a question waits for instead of searching by keyword alone

@@ -138,7 +138,8 @@ class _Writer:
         if heading.text:
             self.bare_heading = (self._write(heading.text), self.length)
             self.headings.append(heading)
-            self.content.title = self.content.title or heading.text[:300] * (not self.page.is_file)
+            is_title = not self.page.is_file and (heading.level == 1 or not self.content.cuts)
+            self.content.title = self.content.title or heading.text[:300] * is_title
 
     def _keep_bare_heading(self, next_level: int) -> None:
         """A heading with nothing under it would otherwise be in no passage."""

@@ -13,6 +13,8 @@ from nightdesk_memory.passage import first_id
 from nightdesk_memory.schema import changes, collections, contents, documents, passages, unread, vectors, versions
 
 WEB = "_web"  # fetched pages: public, and searched only by the run that fetched them
+NOTES = "_notes"  # what the owner has told the memory: searched only by a run that recalls it
+UNINDEXED = (WEB, NOTES)  # these get no vectors, and are in no run's scope
 
 
 @dataclass(frozen=True)
@@ -59,7 +61,11 @@ class Library:
     def collections(self) -> dict[str, int]:
         """Each collection of documents, with how many of them could be read."""
         return dict(
-            sorted(self.database.rows(sa.select(*collections.c["name", "size"]).where(collections.c.name != WEB)))
+            sorted(
+                self.database.rows(
+                    sa.select(*collections.c["name", "size"]).where(collections.c.name.not_in(UNINDEXED))
+                )
+            )
         )
 
     def documents(
@@ -101,6 +107,31 @@ class Library:
 
     def tables(self, version_id: int) -> list[StoredTable]:
         return self.database.value(sa.select(contents.c.tables).where(contents.c.version == version_id)) or []
+
+    def newest_version(self) -> int:
+        return int(self.database.value(sa.select(sa.func.max(versions.c.id))) or 0)
+
+    def current(self, version_ids: Iterable[int]) -> dict[int, Document]:
+        """For each of these versions that still exists, its document as it is now."""
+        old = versions.alias()
+        query = _DOCUMENTS.add_columns(old.c.id).join(old, old.c.document == documents.c.id)
+        return {
+            row[-1]: Document(*row[:-1]) for row in self.database.rows(query.where(old.c.id.in_(list(version_ids))))
+        }
+
+    def version_id(self, document: str | None, number: int | None) -> int | None:
+        found: int | None = self.database.value(
+            sa.select(versions.c.id).where(versions.c.document == document, versions.c.number == number)
+        )
+        return found
+
+    def version_text(self, version_id: int) -> str:
+        return str(self.database.value(sa.select(contents.c.text).where(contents.c.version == version_id)) or "")
+
+    def has_grown(self, names: Iterable[str], since: int) -> bool:
+        """Whether these collections have a version later than that one."""
+        query = sa.select(versions.c.id).join(documents).where(versions.c.id > since)
+        return bool(self.database.value(query.where(documents.c.collection.in_(list(names))).limit(1)))
 
     def address(self, version_id: int) -> str:
         return str(self.database.value(sa.select(documents.c.name).join(versions).where(versions.c.id == version_id)))
@@ -175,7 +206,10 @@ def _retire(connection: sa.Connection, document: Document) -> None:
 
 def _add_version(connection: sa.Connection, document: Document, content: Content) -> int:
     version = {"document": document.id, "number": document.version + 1, "title": content.title}
-    version |= {"published": content.published, "unembedded": 0 if document.collection == WEB else len(content.cuts)}
+    version |= {
+        "published": content.published,
+        "unembedded": 0 if document.collection in UNINDEXED else len(content.cuts),
+    }
     version_id: int = connection.execute(versions.insert().returning(versions.c.id), version).scalar_one()
     stored = {"version": version_id, "text": content.text, "tables": content.tables, "links": content.links}
     connection.execute(contents.insert(), stored)

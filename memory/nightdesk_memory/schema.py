@@ -148,6 +148,35 @@ run_sources = sa.Table(
     sa.Column("run", sa.String, _owner("runs.id"), primary_key=True),
     sa.Column("version", BigId, _owner("versions.id"), primary_key=True, index=True),
 )
+memories = sa.Table(
+    "memories",
+    metadata,
+    sa.Column("seq", BigId, primary_key=True),
+    sa.Column("id", sa.String, nullable=False, unique=True),
+    sa.Column("area", sa.String, nullable=False),
+    sa.Column("kind", sa.String, nullable=False),
+    sa.Column("fingerprint", sa.String, nullable=False, index=True),  # finds the very same text without an encoder
+    sa.Column("status", sa.String, nullable=False),  # active, superseded, retired
+    sa.Column("superseded_by", sa.String),
+    sa.Column("key", sa.String, nullable=False),
+    sa.Column("run", sa.String, index=True),
+    sa.Column("collections", sa.JSON, nullable=False),  # whoever recalls it must be able to read these
+    sa.Column("pinned", sa.Boolean, nullable=False),
+    sa.Column("uses", sa.Integer, nullable=False),
+    sa.Column("failures", sa.Integer, nullable=False),
+    sa.Column("created", sa.DateTime, nullable=False),
+    sa.Column("used", sa.DateTime, nullable=False, index=True),
+    sa.Column("vector", sa.LargeBinary, nullable=False),
+    sa.Column("text", sa.Text, nullable=False),
+    sa.Column("data", sa.JSON, nullable=False),
+    sqlite_autoincrement=True,
+)
+memory_sources = sa.Table(
+    "memory_sources",
+    metadata,
+    sa.Column("memory", sa.String, _owner("memories.id"), primary_key=True),
+    sa.Column("version", BigId, _owner("versions.id"), primary_key=True, index=True),
+)
 events = sa.Table(
     "events",
     metadata,

@@ -3,7 +3,8 @@
 import sqlalchemy as sa
 
 from nightdesk_memory.database import Database
-from nightdesk_memory.schema import collections, documents, passages, spaces, vectors, versions
+from nightdesk_memory.library import UNINDEXED
+from nightdesk_memory.schema import documents, passages, spaces, vectors, versions
 
 
 def choose_encoder(database: Database, encoder: str, dimensions: int) -> None:
@@ -17,7 +18,7 @@ def choose_encoder(database: Database, encoder: str, dimensions: int) -> None:
         total = sa.select(sa.func.count()).where(passages.c.version == versions.c.id).scalar_subquery()
         done = sa.select(sa.func.coalesce(sa.func.sum(sa.func.length(vectors.c.data)), 0) // (2 * dimensions))
         done = done.where(vectors.c.version == versions.c.id, vectors.c.encoder == encoder)
-        in_library = versions.c.document.in_(sa.select(documents.c.id).join(collections).where(~collections.c.public))
+        in_library = versions.c.document.in_(sa.select(documents.c.id).where(documents.c.collection.not_in(UNINDEXED)))
         connection.execute(versions.update().where(in_library).values(unembedded=total - done.scalar_subquery()))
 
 

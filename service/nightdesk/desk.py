@@ -15,6 +15,7 @@ from nightdesk.library.intake import Intake
 from nightdesk.models.gateway import Gateway
 from nightdesk.models.provision import DEFAULT_MODEL, ModelStore, ensure_encoders, ollama_name
 from nightdesk.models.server import running_ollama
+from nightdesk.recall.owner import Keeper
 from nightdesk.research.tools import Tools
 from nightdesk.runs.ledger import Ledger
 from nightdesk.runs.records import ENDED, Progress, RunRequest
@@ -31,6 +32,7 @@ from nightdesk_memory.embedding import Embedding
 from nightdesk_memory.encoders import Encoders, catalog
 from nightdesk_memory.indexes import Indexes
 from nightdesk_memory.library import Library
+from nightdesk_memory.memories import Memories
 from nightdesk_memory.search import Hit, Search
 from nightdesk_memory.spaces import choose_encoder
 
@@ -45,6 +47,7 @@ class Desk:
     workflows: Workflows
     intake: Intake
     follower: Follower
+    keeper: Keeper
 
     @property
     def library(self) -> Library:
@@ -123,15 +126,17 @@ def open_desk(settings: Settings, console: Console) -> Iterator[Desk]:
         page_parsers = Parsers(PAGE_PARSE_TIMEOUT, settings.parse_memory)  # a run must not wait behind an upload
         stack.callback(page_parsers.close)
         web = Web(Searxng(settings.searxng_url, reach), Fetcher(reach), library, page_parsers)
-        intake = Intake(library, embedding, parsers, partial(ledger.erase, library))
+        memories = Memories(database, encoders)
+        memories.expire(*(retention := (settings.memory_days, settings.memory_limit)))
+        intake = Intake(library, embedding, parsers, [memories.erase, partial(ledger.erase, library)])
         follower = Follower(intake, replace(web, parsers=parsers), settings.home)
         stack.callback(follower.stop)
-        tools = Tools(library, embedding, encoders, gateway, web)
+        tools = Tools(library, embedding, encoders, gateway, web, memories, retention)
         # SQLite has one writer to a file, so DBOS gets its own.
         engine = open_engine(settings.database_url or f"sqlite:///{settings.home / 'workflows.db'}")
         workflows = Workflows(Steps(ledger, tools), engine)
         stack.callback(workflows.stop)
-        yield Desk(settings, tools, ledger, workflows, intake, follower)
+        yield Desk(settings, tools, ledger, workflows, intake, follower, Keeper(tools, intake))
 
 
 def _gateway(settings: Settings, console: Console, stack: ExitStack) -> Gateway:

@@ -26,6 +26,8 @@ class Settings(BaseSettings):
     embedder: str | None = Field(None, pattern=r"^[\w.-]+/[\w.-]+(@\w+)?$")
     parse_timeout: float = Field(900, gt=0)
     parse_memory: int = Field(4096, ge=256)
+    memory_days: float = Field(365, gt=0, le=36_500)
+    memory_limit: int = Field(100_000, ge=0)
     ollama_url: str | None = None
     searxng_url: str | None = None
     database_url: str | None = Field(None, repr=False)

@@ -5,14 +5,15 @@ import contextlib
 from collections.abc import AsyncGenerator, AsyncIterable
 from typing import Annotated
 
-from fastapi import APIRouter, Depends, Header, Query, Request, Response
+from fastapi import APIRouter, Depends, Header, Request, Response
 from fastapi.sse import EventSourceResponse, ServerSentEvent
 from starlette.concurrency import run_in_threadpool
 
-from nightdesk.api.common import Limit, Listing, TheDesk, Wait
+from nightdesk.api.common import Cursor, Limit, Listing, TheDesk, Wait
 from nightdesk.errors import Conflict
 from nightdesk.runs.entry import Entry
 from nightdesk.runs.export.formats import MEDIA_TYPES, Format
+from nightdesk.runs.feedback import Feedback, take_feedback
 from nightdesk.runs.ledger import Ledger
 from nightdesk.runs.records import ENDED, Event, Run, RunRequest
 
@@ -39,9 +40,7 @@ async def start_run(
 
 
 @router.get("")
-def list_runs(
-    desk: TheDesk, cursor: Annotated[int, Query(ge=0, le=2**62)] = 0, limit: Limit = 50, parent: str | None = None
-) -> Listing[Run]:
+def list_runs(desk: TheDesk, cursor: Cursor = 0, limit: Limit = 50, parent: str | None = None) -> Listing[Run]:
     """Those that callers started, or with `parent`, the children of that one."""
     entries = desk.ledger.newest(cursor, limit + 1, parent)
     more = str(entries[limit - 1].seq) if len(entries) > limit else None
@@ -79,6 +78,13 @@ def export_run(run: TheRun, format: Format = "md") -> Response:
 def cancel_run(desk: TheDesk, run: TheRun) -> Run:
     desk.workflows.steps.cancel(run.id)
     desk.workflows.wake()
+    return desk.ledger.get(run.id).show()
+
+
+@router.post("/{run_id}/feedback")
+def give_feedback(desk: TheDesk, run: TheRun, body: Feedback, request: Request) -> Run:
+    """Wrong retires what the run taught. With a correction, the question gets that answer from then on."""
+    take_feedback(run, body, request.state.key, desk.tools, desk.ledger)
     return desk.ledger.get(run.id).show()
 
 

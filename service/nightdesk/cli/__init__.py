@@ -6,8 +6,8 @@ from typing import Annotated, Any
 
 import typer
 
-from nightdesk.cli import library
-from nightdesk.cli.options import AsJson, Collections, Depth, Out, UseWeb, Within
+from nightdesk.cli import library, memory
+from nightdesk.cli.options import AsJson, Collections, Depth, Out, UseMemory, UseWeb, Within
 from nightdesk.errors import NightdeskError
 
 app = typer.Typer(
@@ -16,7 +16,9 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 app.add_typer(library.app, name="library")
+app.add_typer(memory.app, name="memory")
 app.command()(library.follow)
+app.command()(memory.feedback)
 
 
 @app.command()
@@ -55,13 +57,21 @@ def ask(
     within: Within = None,
     collection: Collections = None,
     web: UseWeb = None,
+    use_memory: UseMemory = True,
     follows: Annotated[str | None, typer.Option(help="The id of an earlier run, or `last`.")] = None,
     out: Out = None,
     as_json: AsJson = False,
 ) -> None:
     """Answer a question, with citations."""
     _run(
-        {"kind": "ask", "input": question, "collections": collection, "web": web, "follows": follows},
+        {
+            "kind": "ask",
+            "input": question,
+            "collections": collection,
+            "web": web,
+            "memory": use_memory,
+            "follows": follows,
+        },
         within,
         out,
         as_json,
@@ -74,13 +84,17 @@ def report(
     within: Within = None,
     collection: Collections = None,
     web: UseWeb = None,
+    use_memory: UseMemory = True,
     depth: Depth = "standard",
     out: Out = None,
     as_json: AsJson = False,
 ) -> None:
     """Research a subject, write a cited report, and check it against your own files."""
     _run(
-        {"kind": "report", "input": brief, "collections": collection, "web": web, "depth": depth}, within, out, as_json
+        {"kind": "report", "input": brief, "collections": collection, "web": web, "memory": use_memory, "depth": depth},
+        within,
+        out,
+        as_json,
     )
 
 

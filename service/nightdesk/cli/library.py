@@ -8,6 +8,7 @@ from urllib.parse import quote
 import typer
 
 from nightdesk.cli.options import AsJson
+from nightdesk.cli.shortcuts import call, print_rows
 
 app = typer.Typer(help="See what the library holds, and what could not be read.", invoke_without_command=True)
 
@@ -15,7 +16,7 @@ app = typer.Typer(help="See what the library holds, and what could not be read."
 @app.callback()
 def overview(context: typer.Context, as_json: AsJson = False) -> None:
     from nightdesk.cli.client import connect
-    from nightdesk.cli.terminal import output, show
+    from nightdesk.cli.terminal import output
 
     if context.invoked_subcommand:
         return
@@ -30,7 +31,9 @@ def overview(context: typer.Context, as_json: AsJson = False) -> None:
     if as_json:
         print(json.dumps({"collections": collections, "follows": follows, "failed": failed}, indent=2))
         return
-    show(collections, ["name", "documents", "indexing"], "The library is empty. Fill it with `nightdesk add`.")
+    print_rows(
+        collections, ["name", "documents", "indexing"], False, "The library is empty. Fill it with `nightdesk add`."
+    )
     for follow in follows:
         output.print(f"{follow['id']}  {follow['collection']} follows {follow['location']}: {_summary(follow)}")
     for document in failed:
@@ -40,10 +43,7 @@ def overview(context: typer.Context, as_json: AsJson = False) -> None:
 @app.command()
 def retry(document: Annotated[str, typer.Argument(help="Its id.")]) -> None:
     """Read a document again that failed, or that was not read in full."""
-    from nightdesk.cli.client import connect
-
-    with connect() as service:
-        stored = service.call("POST", f"/documents/{quote(document)}/retry", params={"wait": 900})
+    stored = call("POST", f"/documents/{quote(document)}/retry", params={"wait": 900})
     print(stored["error"] or " ".join([f"Read {stored['name']}.", *stored["skipped"]]))
     raise typer.Exit(1 if stored["error"] else 0)
 
@@ -51,19 +51,13 @@ def retry(document: Annotated[str, typer.Argument(help="Its id.")]) -> None:
 @app.command()
 def delete(document: Annotated[str, typer.Argument(help="Its id.")]) -> None:
     """Delete a document, and all that derives from it."""
-    from nightdesk.cli.client import connect
-
-    with connect() as service:
-        service.call("DELETE", f"/documents/{quote(document)}")
+    call("DELETE", f"/documents/{quote(document)}")
 
 
 @app.command()
 def unfollow(follow: str, documents: Annotated[bool, typer.Option(help="Delete its documents too.")] = False) -> None:
     """Stop following a folder or site, given by its id."""
-    from nightdesk.cli.client import connect
-
-    with connect() as service:
-        service.call("DELETE", f"/follows/{quote(follow)}", params={"documents": documents})
+    call("DELETE", f"/follows/{quote(follow)}", params={"documents": documents})
 
 
 def follow(

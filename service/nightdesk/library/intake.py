@@ -4,6 +4,7 @@ import hashlib
 import re
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from itertools import product
 from typing import NamedTuple
 
 import sqlalchemy as sa
@@ -12,7 +13,7 @@ from nightdesk.errors import Conflict, InvalidInput, NotFound, Unreadable
 from nightdesk.sources.formats import LARGEST_FILE, suffix_of
 from nightdesk.sources.parsers import AT_ONCE, Parsers
 from nightdesk_memory.embedding import Embedding
-from nightdesk_memory.library import WEB, Document, Library, Upload
+from nightdesk_memory.library import UNINDEXED, Document, Library, Upload
 
 _COLLECTION_NAME = re.compile(r"\w[\w .-]{0,99}")
 BATCH_FILES, BATCH_BYTES = 100, 32 * 2**20  # stored in one transaction
@@ -30,12 +31,12 @@ class File(NamedTuple):
 
 
 class Intake:
-    def __init__(self, library: Library, embedding: Embedding, parsers: Parsers, erase: Eraser) -> None:
-        """`erase` deletes a document within a transaction."""
-        self.library, self.embedding, self.parsers, self._erase = library, embedding, parsers, erase
+    def __init__(self, library: Library, embedding: Embedding, parsers: Parsers, erasers: list[Eraser]) -> None:
+        """Each eraser removes what derives from a document; the last one deletes it."""
+        self.library, self.embedding, self.parsers, self._erasers = library, embedding, parsers, erasers
 
     def open_collection(self, name: str) -> None:
-        if name == WEB or not _COLLECTION_NAME.fullmatch(name):
+        if name in UNINDEXED or not _COLLECTION_NAME.fullmatch(name):
             raise InvalidInput("A collection's name is up to 100 letters, digits, spaces, dots, dashes or underscores.")
         self.library.store(name, [])
 
@@ -64,8 +65,8 @@ class Intake:
         if not (documents := list(documents)):
             return
         with self.library.database.write() as connection:
-            for document in documents:
-                self._erase(connection, document)
+            for document, erase in product(documents, self._erasers):
+                erase(connection, document)
         self.embedding.indexes.follow()
         self.library.database.flush_log()
 

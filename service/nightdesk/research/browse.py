@@ -4,10 +4,10 @@ It sees public pages only, so whatever it sends out derives from them and from t
 """
 
 import asyncio
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from urllib.parse import urlsplit
 
-from nightdesk.errors import SearchUnavailable
+from nightdesk.errors import Gone, SearchUnavailable
 from nightdesk.research.question import Question
 from nightdesk.research.tools import Tools
 from nightdesk.sources.web import AT_ONCE
@@ -20,10 +20,11 @@ from nightdesk_memory.text import names, terms
 FIRST_RESULTS = 8
 LATER_RESULTS = 3
 MOST_LINKS = 4
+SEARCHES_AT_ONCE = 4  # as many as SearXNG has threads
 
 
-def browse(text: str, visit: "Visit") -> None:
-    visit.read(visit.search([text], FIRST_RESULTS))
+def browse(text: str, visit: "Visit", proven: Sequence[str] = ()) -> None:
+    visit.read(visit.search([text, *proven], FIRST_RESULTS))
     if not visit.corpus.page_versions:
         return
     search = Search(visit.corpus, text)
@@ -44,20 +45,34 @@ class Visit:
         firsts = corpus.load(map(first_id, corpus.page_versions))
         self.tried = {first.source for first in firsts}
         self.unread: dict[str, str] = {}
+        self.gone: list[str] = []
+        self.queries: dict[str, list[str]] = {}  # each with the addresses that were taken from it
+        self.avoided: set[str] = set()  # further searches that have never paid off
+        self.is_dead: Callable[[str], bool] = lambda url: False
 
     def search(self, queries: Sequence[str], limit: int) -> list[str]:
-        async def together() -> list[list[str]]:
+        """A query that this run has already sent is not sent again."""
+        self.search_again({query: limit for query in queries if query not in self.queries})
+        return [url for query in queries for url in self.queries[query]]
+
+    def search_again(self, limits: dict[str, int]) -> list[str]:
+        async def together(queries: Sequence[str]) -> list[list[str]]:
             return await asyncio.gather(*(self.web.searxng.search(query, self.trail) for query in queries))
 
-        return [url for urls in self.trail.wait_for(together()) for url in urls[:limit]]
+        for start in range(0, len(limits), SEARCHES_AT_ONCE):
+            queries = list(limits)[start : start + SEARCHES_AT_ONCE]
+            for query, urls in zip(queries, self.trail.wait_for(together(queries)), strict=True):
+                self.queries[query] = [url for url in urls if not self.is_dead(url)][: limits[query]]
+        return [url for query in limits for url in self.queries[query]]
 
     def read(self, urls: Sequence[str]) -> None:
-        new = [url for url in dict.fromkeys(urls) if url not in self.tried]
+        new = [url for url in dict.fromkeys(urls) if url not in self.tried and not self.is_dead(url)]
         self.tried.update(new)
         for start in range(0, len(new), AT_ONCE):
             results = self.trail.wait_for(self.web.read(new[start : start + AT_ONCE], self.trail))
             self.corpus.add_pages(result for result in results.values() if isinstance(result, int))
             self.unread |= {url: str(result) for url, result in results.items() if not isinstance(result, int)}
+            self.gone += [url for url, result in results.items() if isinstance(result, Gone)]
 
     def follow_links(self, versions: Iterable[int], wanted: Sequence[str], limit: int) -> list[str]:
         """The untried links of these pages that come nearest to any of the wanted texts."""

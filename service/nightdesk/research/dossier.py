@@ -125,6 +125,11 @@ class Dossier:
         return copies
 
 
+def substance(text: str) -> list[str]:
+    """A page's sentences, less its counters and time stamps."""
+    return [sentence for sentence in sentences(text) if not _FURNITURE.search(sentence)]
+
+
 def _says_something(statement: Statement) -> bool:
     text, kind = statement.quote.text.lstrip("-*•▪◦ "), statement.quote.passage.kind
     if kind != "prose":

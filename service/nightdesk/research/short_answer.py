@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nightdesk.research.candidates import Candidate, find_candidates
-from nightdesk.research.claims import Answer
+from nightdesk.research.claims import Answer, Quote
 from nightdesk.research.question import Question
 from nightdesk.research.second_look import Finalist, second_look
 from nightdesk.research.support import supporting_quotes
@@ -21,20 +21,24 @@ from nightdesk_memory.text import terms, words
 
 FINALISTS = 3
 SUPERSEDES = 0.5  # the confidence at which a newer source overrules an older one
+OVERRULES = 0.2
 
 
 def short_answer(question: Question, hits: Sequence[Passage], search: Search) -> Answer | None:
     candidates = find_candidates(question, hits, search)
     best = _most_likely(question, finalists(candidates, hits, search), search)
-    if best is None or question.is_about_the_past:
+    if best is None:
         return best
     # Readers prefer the plainest statement, even when a newer source has moved on.
     source = best.quotes[-1]
-    newer = [candidate for candidate in candidates if _is_newer(candidate.passage, source.passage)]
+    overruling = [candidate for candidate in candidates if overrules(candidate.quote, source, search)]
+    newer = overruling or [
+        c for c in candidates if _is_newer(c.passage, source.passage) and not question.is_about_the_past
+    ]
     update = _most_likely(question, finalists(newer, hits, search)[:1], search)
     if (
         update
-        and update.confidence > SUPERSEDES
+        and update.confidence > (OVERRULES if overruling else SUPERSEDES)
         and set(terms(update.text)).isdisjoint(set(terms(best.text)) - search.wanted.keys())
     ):
         return Answer(update.text, update.confidence, update.quotes, outdated=source)
@@ -49,6 +53,15 @@ def _most_likely(question: Question, chosen: Sequence[Finalist], search: Search)
         if not evidence.is_ruled_out
     ]
     return max(answers, key=lambda answer: answer.confidence, default=None)
+
+
+def overrules(quote: Quote, other: Quote, search: Search) -> bool:
+    """The owner's word, or a document added since the last answer, if it is as much to the point and not older."""
+    ours, theirs = quote.passage, other.passage
+    if search.corpus.standing(ours) <= search.corpus.standing(theirs):
+        return False
+    is_older = ours.published and theirs.published and ours.published < theirs.published
+    return not is_older and search.coverage(ours.in_context) >= search.coverage(other.in_context) - 0.2
 
 
 def _is_newer(passage: Passage, other: Passage) -> bool:

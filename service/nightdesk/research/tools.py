@@ -9,6 +9,7 @@ from nightdesk_memory.corpus import Corpus
 from nightdesk_memory.embedding import Embedding
 from nightdesk_memory.encoders import Encoders
 from nightdesk_memory.library import Library
+from nightdesk_memory.memories import Memories
 
 
 @dataclass
@@ -18,6 +19,8 @@ class Tools:
     encoders: Encoders
     gateway: Gateway
     web: Web
+    memories: Memories
+    retention: tuple[float, int]  # days, and how many
 
     def corpus(self, collections: Sequence[str], pages: Sequence[int] = ()) -> Corpus:
         corpus = Corpus(self.embedding.indexes, self.encoders, collections)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from nightdesk.research.claims import Answer
 from nightdesk.research.extract import sentence_relevance
 from nightdesk.research.question import Question
+from nightdesk.research.short_answer import overrules
 from nightdesk_memory.encoders import Encoders
 from nightdesk_memory.encoders.network import in_parallel
 from nightdesk_memory.search import Search
@@ -34,6 +35,7 @@ def yes_or_no(question: Question, search: Search) -> Answer:
     """Sentences vote, not passages: given a whole passage on the subject, entailment leans to yes."""
     relevance = sentence_relevance(search.most_relevant(PASSAGES), search)
     quotes = sorted(relevance, key=lambda quote: -relevance[quote])[:SENTENCES]
+    quotes = [quote for quote in quotes if overrules(quote, quotes[0], search)] or quotes
     leanings = in_parallel(lambda quote: leaning(question, quote.in_context, search.corpus.encoders), quotes)
     # A sentence counts by how relevant it is, and by whether it speaks to the point at all.
     weights = [

@@ -61,4 +61,7 @@ class Entry:
             searched={"documents": progress.documents, "pages": len(progress.pages)},
             sent=progress.sent,
             usage=progress.usage,
+            reused=progress.reused,
+            recalled=progress.recalled,
+            correct=progress.correct,
         )

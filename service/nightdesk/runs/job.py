@@ -5,12 +5,15 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from nightdesk.errors import OutOfBudget, SearchUnavailable
+from nightdesk.recall.approaches import bury, is_dead
 from nightdesk.research.browse import Visit
 from nightdesk.research.tools import Tools
 from nightdesk.runs.entry import Entry
 from nightdesk.runs.ledger import Ledger
-from nightdesk.runs.records import Progress, RunRequest
+from nightdesk.runs.records import Progress, Recalled, RunRequest
 from nightdesk.trail import Trail
+from nightdesk_memory.corpus import Corpus
+from nightdesk_memory.memories import Memory
 
 WEB_SHARE = 0.6  # of the time budget; the rest is for reading what was fetched
 
@@ -36,6 +39,17 @@ class Job:
     def may_browse(self) -> bool:
         return self.progress.web and not self.progress.web_failed and not self.trail.private
 
+    def corpus(self, collections: list[str]) -> Corpus:
+        """With the run's pages, and the owner's words that it has recalled."""
+        progress = self.progress
+        corpus = self.tools.corpus(collections, [*progress.pages, *progress.notes])
+        corpus.newer_than, corpus.notes = progress.newer_than, set(progress.notes)
+        return corpus
+
+    def recall(self, memory: Memory) -> None:
+        if all(known.id != memory.id for known in self.progress.recalled):
+            self.progress.recalled.append(Recalled(id=memory.id, area=memory.area, kind=memory.kind))
+
     def keep_back(self, share: float) -> None:
         """Leaves this share of the time budget to later stages."""
         self.trail.deadline -= share * self.request.seconds
@@ -44,10 +58,14 @@ class Job:
     def visit(self, share: float = WEB_SHARE) -> Iterator[Visit]:
         """Work on the web. What it has read is kept, also if the search fails or the time runs out."""
         progress, visit = self.progress, Visit(self.tools.corpus([], self.progress.pages), self.tools, self.trail)
+        visit.queries, visit.avoided = progress.queries, set(progress.not_worth_searching)
+        if self.request.memory:
+            visit.is_dead = lambda url: is_dead(url, self.tools.memories)
         self.keep_back(1 - share)
         try:
             yield visit
             progress.web_failed = not visit.conclude()
+            bury(visit.gone if self.request.memory else [], self.entry.key, self.tools.memories)
         except SearchUnavailable as error:
             progress.web_failed = True
             self.trail.notice(str(error))
@@ -60,7 +78,7 @@ class Job:
 
     def why_nothing(self, reason: str | None) -> str:
         progress = self.progress
-        if progress.documents or progress.pages:
+        if progress.documents or progress.pages or progress.notes:
             scope = f"Searched {progress.documents:,} documents" + (f" and {len(progress.pages)} pages" * progress.web)
             return f"Insufficient evidence. {reason} {scope}."
         if progress.web:

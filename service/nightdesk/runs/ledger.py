@@ -94,6 +94,11 @@ class Ledger:
                 connection.execute(runs.update().where(runs.c.id == row.parent, _UNFINISHED), {"due": now()})
         self._tell(run)
 
+    def note_feedback(self, run: str, correct: bool) -> None:
+        with self.database.write() as connection:
+            state = connection.scalar(sa.select(runs.c.state).where(runs.c.id == run))
+            connection.execute(runs.update().where(runs.c.id == run), {"state": state | {"correct": correct}})
+
     def save(self, entry: Entry, trail: Trail, spent: Usage, children: Sequence[Progress]) -> None:
         """Stores a step's result with its provenance, less anything from a source deleted while it ran.
 

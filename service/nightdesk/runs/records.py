@@ -40,7 +40,7 @@ class RunRequest(BaseModel):
     input: Input = Field(description="The question, the brief for a report, or the document to check, by name or id.")
     collections: list[str] | None = Field(None, max_length=1000, description="Default: all. Empty: the web alone.")
     web: bool | None = Field(None, description="Default: on, if web search is set up.")
-    memory: bool = Field(True, description="Whether the run may draw on earlier runs. At present none does.")
+    memory: bool = Field(True, description="Whether the run draws on the memory, and adds to it.")
     depth: Literal["quick", "standard", "overnight"] = Field("standard", description="How far a report looks.")
     follows: str | None = Field(None, max_length=100, description="An earlier run, whose evidence this one builds on.")
     budget: Budget = Budget()
@@ -65,6 +65,12 @@ class Usage(BaseModel):
         return Usage(**{name: round(value + getattr(more, name), 3) for name, value in self})
 
 
+class Recalled(BaseModel):
+    id: str
+    area: str
+    kind: str
+
+
 class Progress(BaseModel):
     """All that a run has so far. It is stored after each step, so DBOS's checkpoints need hold no text."""
 
@@ -75,7 +81,17 @@ class Progress(BaseModel):
     documents: int  # how many the collections held
     pages: list[int] = []  # ids of the versions fetched
     sent: list[str] = []
+    queries: dict[str, list[str]] = {}  # each with the addresses that were taken from it
+    worth_searching: list[str] = []
+    not_worth_searching: list[str] = []
     web_failed: bool = False
+    since: int = 0  # the library's latest version when it began
+    newer_than: int | None = None  # documents after this version overrule earlier ones
+    notes: list[int] = []  # the versions that hold the owner's words on it
+    recalled: list[Recalled] = []
+    reused: str | None = None
+    replaces: str | None = None  # a remembered result that no longer holds
+    correct: bool | None = None
     subject: str = ""  # in the user's own words, so it is public
     is_organisation: bool = False
     question: str = ""  # a follow-up spelt out, or a child's topic
@@ -114,7 +130,9 @@ class Run(BaseModel):
     usage: Usage
     changes: list[dict[str, Any]] = []
     output: Any = None
-    reused: str | None = None
+    reused: str | None = Field(description="The solution or skill that spared the work.")
+    recalled: list[Recalled] = Field(description="The memories that it drew on.")
+    correct: bool | None = Field(description="How its owner has marked it.")
 
 
 class Event(BaseModel):

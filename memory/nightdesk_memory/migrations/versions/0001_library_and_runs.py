@@ -34,6 +34,33 @@ def upgrade() -> None:
         sa.UniqueConstraint("hash"),
     )
     op.create_table(
+        "memories",
+        sa.Column("seq", BigId, nullable=False),
+        sa.Column("id", sa.String(), nullable=False),
+        sa.Column("area", sa.String(), nullable=False),
+        sa.Column("kind", sa.String(), nullable=False),
+        sa.Column("fingerprint", sa.String(), nullable=False),
+        sa.Column("status", sa.String(), nullable=False),
+        sa.Column("superseded_by", sa.String(), nullable=True),
+        sa.Column("key", sa.String(), nullable=False),
+        sa.Column("run", sa.String(), nullable=True),
+        sa.Column("collections", sa.JSON(), nullable=False),
+        sa.Column("pinned", sa.Boolean(), nullable=False),
+        sa.Column("uses", sa.Integer(), nullable=False),
+        sa.Column("failures", sa.Integer(), nullable=False),
+        sa.Column("created", sa.DateTime(), nullable=False),
+        sa.Column("used", sa.DateTime(), nullable=False),
+        sa.Column("vector", sa.LargeBinary(), nullable=False),
+        sa.Column("text", sa.Text(), nullable=False),
+        sa.Column("data", sa.JSON(), nullable=False),
+        sa.PrimaryKeyConstraint("seq"),
+        sa.UniqueConstraint("id"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(op.f("ix_memories_fingerprint"), "memories", ["fingerprint"], unique=False)
+    op.create_index(op.f("ix_memories_run"), "memories", ["run"], unique=False)
+    op.create_index(op.f("ix_memories_used"), "memories", ["used"], unique=False)
+    op.create_table(
         "spaces",
         sa.Column("seq", BigId, nullable=False),
         sa.Column("encoder", sa.String(), nullable=False),
@@ -154,6 +181,15 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["version"], ["versions.id"], ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("version"),
     )
+    op.create_table(
+        "memory_sources",
+        sa.Column("memory", sa.String(), nullable=False),
+        sa.Column("version", BigId, nullable=False),
+        sa.ForeignKeyConstraint(["memory"], ["memories.id"], ondelete="CASCADE"),
+        sa.ForeignKeyConstraint(["version"], ["versions.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("memory", "version"),
+    )
+    op.create_index(op.f("ix_memory_sources_version"), "memory_sources", ["version"], unique=False)
     op.create_table(
         "passages",
         sa.Column("id", BigId, autoincrement=False, nullable=False),

@@ -26,7 +26,7 @@ def survey(subject: Subject, headings: Sequence[str], depth: Depth, visit: Visit
 
 def look_for(topic: Topic, headings: Sequence[str], depth: Depth, visit: Visit) -> None:
     """Searches for the topic, then again for each of its questions that is still open."""
-    queries, asked = [topic.query], {topic.query}
+    queries, asked = [topic.query], {topic.query, *visit.avoided}
     for _ in range(depth.looks):
         visit.read(visit.search(queries, depth.results))
         evidence = evidence_on(topic, headings, Dossier(topic.subject, visit.corpus, visit.trail))

@@ -2,10 +2,20 @@
 
 from nightdesk.runs.job import Stage
 from nightdesk.runs.plans import check, question, report, topic
+from nightdesk.runs.plans.remembering import add_notes, avoid_old_mistakes, recall, remember
 
 PLANS: dict[str, list[Stage]] = {
-    "ask": [question.search_the_web, question.answer],
-    "report": [report.look_around, report.delegate, report.assemble, report.cross_check, report.polish],
+    "ask": [recall, question.search_the_web, add_notes, question.answer, avoid_old_mistakes, remember],
+    "report": [
+        recall,
+        report.look_around,
+        add_notes,
+        report.delegate,
+        report.assemble,
+        report.cross_check,
+        report.polish,
+        remember,
+    ],
     "topic": [topic.search_the_web, topic.read],
     "check": [check.against_the_library],
 }

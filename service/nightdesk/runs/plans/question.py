@@ -9,14 +9,14 @@ from nightdesk.runs.job import Job
 def search_the_web(job: Job) -> None:
     if job.may_browse:
         with job.visit() as visit:
-            browse(_readings(job, in_public=True)[0], visit)
+            browse(_readings(job, in_public=True)[0], visit, job.progress.worth_searching[:2])
 
 
 def answer(job: Job) -> None:
     progress, trail = job.progress, job.trail
     trail.check()
     trail.emit("read", f"Searching {progress.documents:,} documents and {len(progress.pages)} pages")
-    corpus = job.tools.corpus(progress.collections, progress.pages)
+    corpus = job.corpus(progress.collections)
     question = likeliest(_readings(job, in_public=False), corpus)
     progress.question = question if question != job.request.input else ""
     section = ask(question, corpus, job.tools, trail)

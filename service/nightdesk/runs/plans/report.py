@@ -28,6 +28,7 @@ def look_around(job: Job) -> None:
     if job.may_browse:
         with job.visit(share=0.3) as visit:
             survey(subject, progress.headings or ORGANISATION_TOPICS, DEPTHS[job.request.depth], visit)
+            visit.read(visit.search(progress.worth_searching[:12], DEPTHS[job.request.depth].results))
     progress.is_organisation = brief.is_organisation or is_organisation(_dossier(job, []))
 
 
@@ -57,6 +58,7 @@ def assemble(job: Job) -> None:
     for child in children:
         theirs = child.progress
         progress.pages = list(dict.fromkeys([*progress.pages, *theirs.pages]))
+        progress.queries |= theirs.queries
         progress.web_failed |= theirs.web_failed
         progress.ran_out |= theirs.ran_out
         trail.private |= theirs.private

@@ -31,7 +31,7 @@ def read(job: Job) -> None:
     trail.emit("read", "Reading about a topic" if progress.headings_are_quoted else f"Reading about {topic.heading}")
 
     def evidence_in(collections: list[str]) -> Evidence:
-        corpus = job.tools.corpus(collections, progress.pages)
+        corpus = job.corpus(collections)
         return evidence_on(topic, progress.headings, Dossier(topic.subject, corpus, trail))
 
     # The owner's notes on an organisation may be out of date: they are cross-checked, and fill only the web's gaps.

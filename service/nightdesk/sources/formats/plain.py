@@ -5,7 +5,7 @@ import re
 from nightdesk.sources.formats.parsed import Parsed, decode
 from nightdesk_memory.layout import Block, Heading, Paragraph
 
-_ITEM = re.compile(r"([-*•▪◦>]|\d{1,2}[.)])\s|[A-Z][\w -]{0,20}:\s")
+_ITEM = re.compile(r"([-*•▪◦>]|\d{1,2}[.)]|\[\d+\])\s|[A-Z][\w -]{0,20}:\s")
 _RULE = re.compile(r"([=~^*-])\1{2,}")
 _NUMBERED_TITLE = re.compile(r"(\d{1,2}(?:\.\d{1,2})*)\.?\s+[^\W\d][^.!?:;,]{1,60}")
 _FULL_STOP = re.compile(r"""[.!?:。！？]["'”’)]?$""")

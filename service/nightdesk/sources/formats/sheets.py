@@ -15,12 +15,12 @@ def read(data: bytes) -> Parsed:
     refuse_encrypted_office(data)
     has_merges = not data.startswith(b"PK") or "content.xml" not in open_zip(data).NameToInfo  # not for OpenDocument
     try:
-        workbook = CalamineWorkbook.from_filelike(io.BytesIO(data), load_merged_cells=has_merges)
+        workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))
     except PasswordError:
         raise Unreadable(PROTECTED) from None
     blocks: list[Block] = []
     for name in workbook.sheet_names:
-        sheet = workbook.get_sheet_by_name(name)
+        sheet = workbook.get_sheet_by_name(name, load_merged_cells=has_merges)
         if sheet.start and (
             tables := grid_blocks(_grid(sheet, has_merges), first_row=sheet.start[0] + 1, title_level=3)
         ):

@@ -1,0 +1,1 @@
+"""What is worth remembering, and when a memory may be trusted. Nothing here calls the chat model."""
