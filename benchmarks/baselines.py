@@ -47,14 +47,22 @@ class Baselines:
         answer, tokens = self.chat(f"Table:\n{table.read_text()}\n\nQuestion: {case.question}\n{BRIEFLY}")
         return Mark(case, answer, time.perf_counter() - started, tokens)
 
-    def peer(self, cases: list[Case], search_url: str, scratch: Path) -> list[Mark]:
+    def peer(self, cases: list[Case], search_url: str, scratch: Path, *files: Path) -> list[Mark]:
         """smolagents' CodeAgent, in an environment of its own. A run that passes the cap counts as declined."""
         python = scratch / "peer" / "bin" / "python"
         subprocess.run(["python3", "-m", "venv", python.parents[1]], check=True)
         subprocess.run([python, "-m", "pip", "install", "--quiet", PEER], check=True)
         marks = []
         for case in cases:
-            command = [python, Path(__file__).with_name("peer.py"), self.url, self.model, search_url, case.question]
+            command = [
+                python,
+                Path(__file__).with_name("peer.py"),
+                self.url,
+                self.model,
+                search_url,
+                case.question,
+                *files,
+            ]
             started = time.perf_counter()
             try:
                 printed = subprocess.run(command, stdout=subprocess.PIPE, timeout=PEER_SECONDS, check=True).stdout
@@ -65,4 +73,5 @@ class Baselines:
             marks.append(
                 Mark(case, answer, time.perf_counter() - started, sum(line.get("tokens", 0) for line in lines))
             )
+            print(f"smolagents, {marks[-1].seconds:.0f} s: {case.question} {str(answer)[:80]!r}", flush=True)
         return marks

@@ -1,14 +1,15 @@
-"""One question for smolagents' CodeAgent, with our local search as its tool. Runs in the peer's environment."""
+"""One question or task for smolagents' CodeAgent, with our local search as a tool. Runs in its own environment."""
 
 import json
 import sys
 import urllib.request
+from pathlib import Path
 from urllib.parse import urlencode
 
 from smolagents import ChatMessage, CodeAgent, Model, tool
 from smolagents.models import get_clean_message_list, tool_role_conversions
 
-OLLAMA, MODEL, SEARCH, QUESTION = sys.argv[1:]
+OLLAMA, MODEL, SEARCH, QUESTION, *FOLDER = sys.argv[1:]
 opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
@@ -39,4 +40,16 @@ def web_search(query: str) -> str:
     return "\n\n".join(result["content"] for result in results[:5])
 
 
-tell(answer=str(CodeAgent([web_search], Ollama(), max_steps=4, verbosity_level=0).run(QUESTION)))
+@tool
+def read_file(name: str) -> str:
+    """Returns the text of a file.
+
+    Args:
+        name: The file's name.
+    """
+    return Path(FOLDER[0], Path(name).name).read_text()
+
+
+tools = [web_search, read_file] if FOLDER else [web_search]
+agent = CodeAgent(tools, Ollama(), max_steps=4, verbosity_level=0, additional_authorized_imports=["json", "csv"])
+tell(answer=str(agent.run(QUESTION)))

@@ -19,7 +19,7 @@ def publish(suite: str, name: str, figures: dict[str, Figure], resident_bytes: i
     RESULTS.write_text(re.sub(r"\[[^\]]*\]", lambda row: "".join(row[0].split()), json.dumps(results, indent=1)) + "\n")
     marked = re.compile(rf"(<!-- {suite} -->\n).*?(<!-- end -->)", re.DOTALL)
     PAGE.write_text(marked.sub(lambda part: part[1] + _table(results[suite]) + part[2], PAGE.read_text()))
-    if name.endswith(RIVALS[-1]):
+    if name == f"HotpotQA sample, {RIVALS[-1]}":
         _chart(results[suite]["rows"])
 
 

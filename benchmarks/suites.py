@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from benchmarks import checker, library, memory, million, reports
+from benchmarks import checker, library, memory, million, reports, tasks
 from benchmarks.baselines import Baselines
 from benchmarks.local_web import LocalWeb
 from benchmarks.scenario import Scenario
@@ -115,6 +115,12 @@ class Bench:
         yield from memory.questions(self.scratch / "memory", lines(QUESTIONS / "memory.jsonl"))
         yield "A report again", memory.report(self.service, self.web, Scenario.from_folder(self.data / "competitor"))
 
+    def tasks(self) -> Rows:
+        yield from tasks.ours(self.service)
+
+    def tasks_peer(self) -> Rows:
+        yield "smolagents", tasks.peer(self.baselines, self.web, self.scratch)
+
     def checker(self) -> Rows:
         yield "WiCE", checker.wice(self.service, lines(self.data / "wice" / "pairs.jsonl")[1::2])
         paragraphs = [row["text"] for row in lines(self.data / "hotpotqa" / "corpus.jsonl")[1::40]]
@@ -144,6 +150,8 @@ SUITES: dict[str, Callable[[Bench], Rows]] = {
         Bench.library,
         Bench.million,
         Bench.memory,
+        Bench.tasks,
+        Bench.tasks_peer,
         Bench.checker,
         Bench.tables,
     )

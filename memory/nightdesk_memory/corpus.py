@@ -28,6 +28,7 @@ class Corpus:
         self.indexes, self.encoders, self.collections = indexes, encoders, list(collections)
         self.page_versions: list[int] = []
         self.newer_than: int | None = None  # the library's latest version when this was last asked
+        self.left_out: str | None = None  # a document that is no evidence
         self.notes: set[int] = set()  # the versions that are the owner's word
         self._page_passages: list[int] = []
         self._page_index: KeywordIndex | None = None
@@ -90,7 +91,7 @@ class Corpus:
         return self.load(chain(*(index.named(keys, scope, limit) for index, scope in self._keyword_indexes())))
 
     def load(self, ids: Iterable[int]) -> list[Passage]:
-        return load_passages(self.indexes.database, ids)
+        return [passage for passage in load_passages(self.indexes.database, ids) if passage.document != self.left_out]
 
     def frequency(self, term: str) -> int:
         if term not in self._frequencies:

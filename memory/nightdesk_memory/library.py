@@ -10,7 +10,7 @@ import sqlalchemy as sa
 from nightdesk_memory.database import Database
 from nightdesk_memory.layout import Content, StoredTable
 from nightdesk_memory.passage import first_id
-from nightdesk_memory.schema import changes, collections, contents, documents, passages, unread, vectors, versions
+from nightdesk_memory.schema import changes, collections, contents, documents, originals, passages, vectors, versions
 
 WEB = "_web"  # fetched pages: public, and searched only by the run that fetched them
 NOTES = "_notes"  # what the owner has told the memory: searched only by a run that recalls it
@@ -27,7 +27,7 @@ class Upload:
     error: str | None = None
     validators: dict[str, str] | None = None
     origin: str | None = None
-    data: bytes | None = None  # to be kept if it could not be read in full
+    data: bytes | None = None  # to be kept
 
 
 @dataclass(frozen=True)
@@ -78,8 +78,8 @@ class Library:
     def get(self, document: str) -> Document | None:
         return next((Document(*row) for row in self.database.rows(_DOCUMENTS.where(documents.c.id == document))), None)
 
-    def unread_data(self, document: str) -> bytes | None:
-        data: bytes | None = self.database.value(sa.select(unread.c.data).where(unread.c.document == document))
+    def original(self, document: str) -> bytes | None:
+        data: bytes | None = self.database.value(sa.select(originals.c.data).where(originals.c.document == document))
         return data
 
     def relabel(self, changed: Iterable[Document]) -> None:
@@ -98,6 +98,10 @@ class Library:
         is_named = (documents.c.name == name) & ~documents.c.collection.startswith("_", autoescape=True)
         query = _DOCUMENTS.where(is_named | (documents.c.id == name), documents.c.version > 0)
         return [Document(*row) for row in self.database.rows(query)]
+
+    def ending_in(self, name: str) -> list[Document]:
+        query = _DOCUMENTS.where(documents.c.name.endswith(f"/{name}", autoescape=True), documents.c.collection != WEB)
+        return [Document(*row) for row in self.database.rows(query.limit(20))]
 
     def text(self, document: str, version: int | None = None) -> str | None:
         wanted = documents.c.version if version is None else version
@@ -170,9 +174,9 @@ class Library:
                 update["version"] = old.version + 1
                 version_id = _add_version(connection, old, upload.content)
         connection.execute(documents.update().where(documents.c.id == old.id), update)
-        connection.execute(unread.delete().where(unread.c.document == old.id))
-        if upload.data is not None and (not upload.content or upload.content.skipped):
-            connection.execute(unread.insert(), {"document": old.id, "data": upload.data})
+        connection.execute(originals.delete().where(originals.c.document == old.id))
+        if upload.data is not None:
+            connection.execute(originals.insert(), {"document": old.id, "data": upload.data})
         return replace(old, **update, version_id=version_id)
 
 

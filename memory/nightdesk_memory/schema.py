@@ -39,9 +39,9 @@ documents = sa.Table(
     sa.UniqueConstraint("collection", "name"),
     sa.Index("ix_documents_name", "name"),
 )
-# Uploads that could not be read, or not in full, kept so that they can be tried again.
-unread = sa.Table(
-    "unread",
+# The bytes of data files, for tasks to parse, and of uploads that could not be read in full, to be tried again.
+originals = sa.Table(
+    "originals",
     metadata,
     sa.Column("document", sa.String, _owner("documents.id"), primary_key=True),
     sa.Column("data", sa.LargeBinary, nullable=False),
@@ -176,6 +176,55 @@ memory_sources = sa.Table(
     metadata,
     sa.Column("memory", sa.String, _owner("memories.id"), primary_key=True),
     sa.Column("version", BigId, _owner("versions.id"), primary_key=True, index=True),
+)
+skills = sa.Table(
+    "skills",
+    metadata,
+    sa.Column("name", sa.String, primary_key=True),
+    sa.Column("version", sa.Integer, nullable=False),  # the one in use
+    sa.Column("key", sa.String, nullable=False),
+    sa.Column("problem", sa.Text),  # why it is marked as failing
+    sa.Column("uses", sa.Integer, nullable=False, default=0),
+)
+skill_versions = sa.Table(
+    "skill_versions",
+    metadata,
+    sa.Column("name", sa.String, _owner("skills.name"), primary_key=True),
+    sa.Column("number", sa.Integer, primary_key=True),
+    sa.Column("created", sa.DateTime, nullable=False, default=now),
+    sa.Column("files", sa.JSON, nullable=False),
+)
+skill_sources = sa.Table(
+    "skill_sources",
+    metadata,
+    sa.Column("name", sa.String, _owner("skills.name"), primary_key=True),
+    sa.Column("version", BigId, _owner("versions.id"), primary_key=True, index=True),
+)
+approvals = sa.Table(
+    "approvals",
+    metadata,
+    sa.Column("seq", BigId, primary_key=True),
+    sa.Column("id", sa.String, nullable=False, unique=True),
+    sa.Column("run", sa.String, _owner("runs.id"), nullable=False, index=True),
+    sa.Column("action", sa.Text, nullable=False),
+    sa.Column("expires", sa.DateTime, nullable=False),
+    sa.Column("approved", sa.Boolean),  # null while it waits
+    sa.Column("decided_by", sa.String),
+    sqlite_autoincrement=True,
+)
+credentials = sa.Table(
+    "credentials",
+    metadata,
+    sa.Column("origin", sa.String, primary_key=True),
+    sa.Column("header", sa.String, nullable=False),
+    sa.Column("value", sa.Text, nullable=False),
+)
+run_files = sa.Table(
+    "run_files",
+    metadata,
+    sa.Column("run", sa.String, _owner("runs.id"), primary_key=True),
+    sa.Column("name", sa.String, primary_key=True),
+    sa.Column("data", sa.LargeBinary, nullable=False),
 )
 events = sa.Table(
     "events",

@@ -2,13 +2,16 @@
 
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 
 from rich.console import Console
 
-from nightdesk.errors import Conflict, InvalidInput, NotFound, SetupError
+from nightdesk.agents.context import Workshop
+from nightdesk.agents.credentials import Credentials
+from nightdesk.agents.skillbook import Skillbook
+from nightdesk.errors import Conflict, SetupError
 from nightdesk.keys import install_admin_key
 from nightdesk.library.follower import Follower
 from nightdesk.library.intake import Intake
@@ -17,8 +20,10 @@ from nightdesk.models.provision import DEFAULT_MODEL, ModelStore, ensure_encoder
 from nightdesk.models.server import running_ollama
 from nightdesk.recall.owner import Keeper
 from nightdesk.research.tools import Tools
+from nightdesk.runs.entry import Entry
 from nightdesk.runs.ledger import Ledger
-from nightdesk.runs.records import ENDED, Progress, RunRequest
+from nightdesk.runs.opening import Opener
+from nightdesk.runs.records import RunRequest
 from nightdesk.runs.steps import Steps
 from nightdesk.runs.workflow import Workflows
 from nightdesk.settings import Settings
@@ -35,6 +40,8 @@ from nightdesk_memory.library import Library
 from nightdesk_memory.memories import Memories
 from nightdesk_memory.search import Hit, Search
 from nightdesk_memory.spaces import choose_encoder
+from nightdesk_skills.sandbox.python import PythonSandbox
+from nightdesk_skills.sandbox.terminal import Terminal
 
 PAGE_PARSE_TIMEOUT = 30
 
@@ -48,57 +55,30 @@ class Desk:
     intake: Intake
     follower: Follower
     keeper: Keeper
+    workshop: Workshop
+    opener: Opener
 
     @property
     def library(self) -> Library:
         return self.tools.library
 
-    def scope(self, wanted: Sequence[str] | None) -> dict[str, int]:
-        """The collections to search, with their sizes. Those that start with _ are searched only when named."""
-        known = self.library.collections()
-        if wanted is None:
-            return {name: size for name, size in known.items() if not name.startswith("_")}
-        if unknown := [name for name in wanted if name not in known]:
-            raise NotFound(f"There is no collection named {unknown[0][:100]!r}.")
-        return {name: known[name] for name in wanted}
-
     def search(self, query: str, limit: int, collections: Sequence[str] | None) -> list[Hit]:
         with self.tools.embedding.yielding():
-            return Search(self.tools.corpus(list(self.scope(collections))), query).find(limit)
+            return Search(self.tools.corpus(list(self.opener.scope(collections))), query).find(limit)
 
     def start_run(self, key: str, request: RunRequest, idempotency_key: str | None) -> str:
-        run = self.ledger.create(key, request, self.opening(request), idempotency_key)
+        run = self.ledger.create(key, request, self.opener.open(request), idempotency_key)
         self.workflows.wake()
         return run
 
-    def opening(self, request: RunRequest) -> Progress:
-        """Where a run starts from: its scope, and the evidence of the run that it follows."""
-        collections, web, inherited = request.collections, request.web, {}
-        if request.follows:
-            earlier = self.ledger.get(request.follows)
-            if earlier.status not in ENDED:
-                raise Conflict("The run that this one follows has not ended yet.")
-            collections = earlier.progress.collections if collections is None else collections
-            web = earlier.progress.web if web is None else web
-            inherited = earlier.progress.model_dump(
-                include={"pages", "subject"} if earlier.progress.plan != "check" else set()
-            )
-        scope = self.scope(collections)
-        if request.kind == "check":
-            self._require_document(request.input)
-            web = False
-        elif web is None:
-            web = collections == [] or bool(self.settings.searxng_url and self.settings.reach_mode != "offline")
-        if collections == [] and not web and not inherited.get("pages"):
-            raise InvalidInput("There is nothing to search: name a collection, or allow the web.")
-        return Progress(plan=request.kind, collections=list(scope), web=web, documents=sum(scope.values()), **inherited)
-
-    def _require_document(self, name: str) -> None:
-        found = self.library.called(name)
-        if not found:
-            raise NotFound(f"There is no readable document with the name or id {name[:100]!r}.")
-        if len(found) > 1:
-            raise InvalidInput(f"Several collections hold {name!r}. Give its id: {', '.join(d.id for d in found[:5])}.")
+    def start_repair(self, key: str, failed: Entry) -> str:
+        if failed.progress.plan not in ("skill", "repair") or failed.status != "failed":
+            raise Conflict("Only a failed call of a skill's code can be repaired.")
+        run = self.ledger.create(
+            key, failed.request, self.opener.open(failed.request).model_copy(update={"plan": "repair"}), None
+        )
+        self.workflows.wake()
+        return run
 
 
 @contextmanager
@@ -114,7 +94,7 @@ def open_desk(settings: Settings, console: Console) -> Iterator[Desk]:
         database = Database(settings.database_url or f"sqlite:///{settings.database_file}")
         stack.callback(database.engine.dispose)
         install_admin_key(database, settings)
-        library, ledger = Library(database), Ledger(database)
+        library, ledger = Library(database), Ledger(database, settings.approval_hours)
         embedder = catalog.embedder_named(settings.embedder).name
         choose_encoder(database, embedder, encoders.embedder_named(embedder).config["hidden_size"])
         embedding = Embedding(Indexes(database, settings.home / "indexes"), encoders)
@@ -128,15 +108,29 @@ def open_desk(settings: Settings, console: Console) -> Iterator[Desk]:
         web = Web(Searxng(settings.searxng_url, reach), Fetcher(reach), library, page_parsers)
         memories = Memories(database, encoders)
         memories.expire(*(retention := (settings.memory_days, settings.memory_limit)))
-        intake = Intake(library, embedding, parsers, [memories.erase, partial(ledger.erase, library)])
+        workshop = _workshop(settings, memories, stack)
+        intake = Intake(
+            library, embedding, parsers, [memories.erase, workshop.skills.erase, partial(ledger.erase, library)]
+        )
         follower = Follower(intake, replace(web, parsers=parsers), settings.home)
         stack.callback(follower.stop)
         tools = Tools(library, embedding, encoders, gateway, web, memories, retention)
         # SQLite has one writer to a file, so DBOS gets its own.
         engine = open_engine(settings.database_url or f"sqlite:///{settings.home / 'workflows.db'}")
-        workflows = Workflows(Steps(ledger, tools), engine)
+        workflows = Workflows(Steps(ledger, tools, workshop), engine)
         stack.callback(workflows.stop)
-        yield Desk(settings, tools, ledger, workflows, intake, follower, Keeper(tools, intake))
+        opener = Opener(
+            library, ledger, workshop.skills, bool(settings.searxng_url and settings.reach_mode != "offline")
+        )
+        yield Desk(settings, tools, ledger, workflows, intake, follower, Keeper(tools, intake), workshop, opener)
+
+
+def _workshop(settings: Settings, memories: Memories, stack: ExitStack) -> Workshop:
+    python = stack.enter_context(closing(PythonSandbox()))
+    terminal = Terminal(settings.workspaces, settings.sandbox_socket)
+    return Workshop(
+        python, terminal, Skillbook(memories, python), Credentials(memories.database), settings.package_source
+    )
 
 
 def _gateway(settings: Settings, console: Console, stack: ExitStack) -> Gateway:

@@ -28,6 +28,9 @@ class Settings(BaseSettings):
     parse_memory: int = Field(4096, ge=256)
     memory_days: float = Field(365, gt=0, le=36_500)
     memory_limit: int = Field(100_000, ge=0)
+    packages: str | None = Field(None, repr=False)
+    sandbox_socket: Path | None = None
+    approval_hours: float = Field(24, gt=0, le=24 * 365)
     ollama_url: str | None = None
     searxng_url: str | None = None
     database_url: str | None = Field(None, repr=False)
@@ -62,6 +65,16 @@ class Settings(BaseSettings):
     @property
     def quotes_only(self) -> bool:
         return (self.model or "").lower() == "none"
+
+    @property
+    def package_source(self) -> str | None:
+        """An index is out of reach when nightdesk is told to stay offline."""
+        return None if self.reach == "offline" and "://" in (self.packages or "") else self.packages
+
+    @property
+    def workspaces(self) -> Path:
+        """The sidecar shares the folder of its socket, and never sees the home folder."""
+        return (self.sandbox_socket.parent if self.sandbox_socket else self.home) / "workspaces"
 
     @property
     def admin_key_file(self) -> Path:

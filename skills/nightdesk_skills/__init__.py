@@ -1,1 +1,1 @@
-"""What nightdesk can do: the home of skill folders and their sandbox."""
+"""What nightdesk can do: Agent Skills folders, the sandboxes that run code, and the built-in skills."""

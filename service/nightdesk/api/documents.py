@@ -123,7 +123,7 @@ def list_collections(desk: TheDesk) -> Listing[Collection]:
 def list_documents(
     desk: TheDesk, name: str, cursor: str = "", limit: Limit = 200, status: Literal["failed"] | None = None
 ) -> Listing[StoredDocument]:
-    desk.scope([name])
+    desk.opener.scope([name])
     found = desk.library.documents(name, cursor, limit + 1, failed=bool(status))
     more = found[limit - 1].name if len(found) > limit else None
     return Listing(items=[StoredDocument.of(document) for document in found[:limit]], next=more)

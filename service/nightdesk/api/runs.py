@@ -4,13 +4,14 @@ import asyncio
 import contextlib
 from collections.abc import AsyncGenerator, AsyncIterable
 from typing import Annotated
+from urllib.parse import quote
 
 from fastapi import APIRouter, Depends, Header, Request, Response
 from fastapi.sse import EventSourceResponse, ServerSentEvent
 from starlette.concurrency import run_in_threadpool
 
 from nightdesk.api.common import Cursor, Limit, Listing, TheDesk, Wait
-from nightdesk.errors import Conflict
+from nightdesk.errors import Conflict, NotFound
 from nightdesk.runs.entry import Entry
 from nightdesk.runs.export.formats import MEDIA_TYPES, Format
 from nightdesk.runs.feedback import Feedback, take_feedback
@@ -18,6 +19,7 @@ from nightdesk.runs.ledger import Ledger
 from nightdesk.runs.records import ENDED, Event, Run, RunRequest
 
 router = APIRouter(prefix="/runs", tags=["runs"])
+BYTES = "application/octet-stream"
 
 
 def _entry(desk: TheDesk, run_id: str) -> Entry:
@@ -36,7 +38,7 @@ async def start_run(
     idempotency_key: Annotated[str | None, Header(max_length=255)] = None,
 ) -> Run:
     run = await run_in_threadpool(desk.start_run, request.state.key, body, idempotency_key)
-    return await _when_ended(desk.ledger, run, wait)
+    return await when_settled(desk.ledger, run, wait)
 
 
 @router.get("")
@@ -49,7 +51,7 @@ def list_runs(desk: TheDesk, cursor: Cursor = 0, limit: Limit = 50, parent: str 
 
 @router.get("/{run_id}")
 async def get_run(desk: TheDesk, run: TheRun, wait: Wait = 0) -> Run:
-    return await _when_ended(desk.ledger, run.id, wait)
+    return await when_settled(desk.ledger, run.id, wait)
 
 
 @router.get("/{run_id}/events", response_class=EventSourceResponse)
@@ -74,6 +76,17 @@ def export_run(run: TheRun, format: Format = "md") -> Response:
     return Response(run.export(format), media_type=MEDIA_TYPES[format], headers=headers)
 
 
+@router.get("/{run_id}/files/{name:path}", response_class=Response, responses={200: {"content": {BYTES: {}}}})
+def download_file(desk: TheDesk, run: TheRun, name: str) -> Response:
+    """Always as a download, since code made it."""
+    if (data := desk.ledger.files(run.id, name).get(name)) is None:
+        raise NotFound(f"The run has no file named {name[:200]!r}.")
+    disposition = f"attachment; filename*=UTF-8''{quote(name.rpartition('/')[2])}"
+    return Response(
+        data, media_type=BYTES, headers={"Content-Disposition": disposition, "X-Content-Type-Options": "nosniff"}
+    )
+
+
 @router.post("/{run_id}/cancel")
 def cancel_run(desk: TheDesk, run: TheRun) -> Run:
     desk.workflows.steps.cancel(run.id)
@@ -84,15 +97,17 @@ def cancel_run(desk: TheDesk, run: TheRun) -> Run:
 @router.post("/{run_id}/feedback")
 def give_feedback(desk: TheDesk, run: TheRun, body: Feedback, request: Request) -> Run:
     """Wrong retires what the run taught. With a correction, the question gets that answer from then on."""
-    take_feedback(run, body, request.state.key, desk.tools, desk.ledger)
+    take_feedback(run, body, request.state.key, desk.tools, desk.ledger, desk.workshop.skills)
     return desk.ledger.get(run.id).show()
 
 
-async def _when_ended(ledger: Ledger, run: str, seconds: float) -> Run:
+async def when_settled(ledger: Ledger, run: str, seconds: float) -> Run:
+    """When it has ended, or waits for a person: the caller may be that person."""
     with contextlib.suppress(TimeoutError):
         async with asyncio.timeout(seconds), contextlib.aclosing(_events(ledger, run)) as events:
-            async for _ in events:
-                pass
+            async for event in events:
+                if event.type == "waiting" and (await run_in_threadpool(ledger.get, run)).status == "waiting":
+                    break
     return (await run_in_threadpool(ledger.get, run)).show()
 
 

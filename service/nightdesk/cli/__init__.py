@@ -2,12 +2,13 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
-from nightdesk.cli import library, memory
-from nightdesk.cli.options import AsJson, Collections, Depth, Out, UseMemory, UseWeb, Within
+from nightdesk.cli import library, memory, skills
+from nightdesk.cli.options import AsJson, Collections, Depth, Files, Out, UseMemory, UseWeb, Within
+from nightdesk.cli.shortcuts import run
 from nightdesk.errors import NightdeskError
 
 app = typer.Typer(
@@ -17,8 +18,9 @@ app = typer.Typer(
 )
 app.add_typer(library.app, name="library")
 app.add_typer(memory.app, name="memory")
-app.command()(library.follow)
-app.command()(memory.feedback)
+app.add_typer(skills.app, name="skill")
+for command in (library.follow, memory.feedback, skills.approvals, skills.approve, skills.credential):
+    app.command()(command)
 
 
 @app.command()
@@ -63,7 +65,7 @@ def ask(
     as_json: AsJson = False,
 ) -> None:
     """Answer a question, with citations."""
-    _run(
+    run(
         {
             "kind": "ask",
             "input": question,
@@ -90,11 +92,31 @@ def report(
     as_json: AsJson = False,
 ) -> None:
     """Research a subject, write a cited report, and check it against your own files."""
-    _run(
+    run(
         {"kind": "report", "input": brief, "collections": collection, "web": web, "memory": use_memory, "depth": depth},
         within,
         out,
         as_json,
+    )
+
+
+@app.command()
+def task(
+    text: str,
+    within: Within = None,
+    collection: Collections = None,
+    web: UseWeb = None,
+    use_memory: UseMemory = True,
+    files: Files = None,
+    as_json: AsJson = False,
+) -> None:
+    """Do a job that takes several steps, such as looking figures up and computing with them."""
+    run(
+        {"kind": "task", "input": text, "collections": collection, "web": web, "memory": use_memory},
+        within,
+        None,
+        as_json,
+        files,
     )
 
 
@@ -108,17 +130,17 @@ def check(
     as_json: AsJson = False,
 ) -> None:
     """Check one document against the rest of the library, without the web."""
-    _run({"kind": "check", "input": document, "collections": collection, "depth": depth}, within, out, as_json)
+    run({"kind": "check", "input": document, "collections": collection, "depth": depth}, within, out, as_json)
 
 
 @app.command()
-def export(run: Annotated[str, typer.Argument(help="A run's id, or `last`.")], file: Path) -> None:
+def export(which: Annotated[str, typer.Argument(metavar="RUN", help="A run's id, or `last`.")], file: Path) -> None:
     """Save a run as .md, .html, .pdf or .docx."""
     from nightdesk.cli.client import connect
     from nightdesk.cli.research import save
 
     with connect() as service:
-        save(service, run, file)
+        save(service, which, file)
 
 
 @app.command()
@@ -151,15 +173,6 @@ def evaluate(
     from nightdesk.cli.evaluate import evaluate
 
     evaluate(folder, model, limit, as_json)
-
-
-def _run(request: dict[str, Any], within: list[Path] | None, out: Path | None, as_json: bool) -> None:
-    from nightdesk.cli.client import connect
-    from nightdesk.cli.research import research
-
-    with connect() as service:
-        run = research(service, request, within or [], out, as_json)
-    raise typer.Exit(0 if run["status"] == "done" else 1)
 
 
 def main() -> None:

@@ -19,6 +19,7 @@ from nightdesk.sources.searxng import Searxng
 from nightdesk.trail import Trail
 from nightdesk_memory.database import open_engine
 from nightdesk_memory.encoders import Encoders, catalog
+from nightdesk_skills.sandbox.terminal import Terminal
 
 LOW_DISK = 2**30
 
@@ -32,6 +33,7 @@ def examine() -> bool:
         "Chat model": _model,
         "Web search": _search,
         "Scans": _scans,
+        "Terminal": _terminal,
     }
     healthy = True
     for name, check in checks.items():
@@ -89,6 +91,17 @@ def _model(settings: Settings) -> str:
         if problem := Gateway(url, model, settings.home, settings.model_timeout).problem():
             raise SetupError(problem)
         return f"{model} in Ollama {ollama_version(url)}"
+
+
+def _terminal(settings: Settings) -> str:
+    problem = Terminal(settings.workspaces, settings.sandbox_socket).problem()
+    return (
+        f"absent, so tasks use Python alone. {problem}"
+        if problem
+        else "in the sidecar"
+        if settings.sandbox_socket
+        else "in bubblewrap"
+    )
 
 
 def _scans(settings: Settings) -> str:

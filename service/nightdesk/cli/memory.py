@@ -69,9 +69,4 @@ def feedback(
     correction: Annotated[str | None, typer.Argument(help="The right answer.")] = None,
 ) -> None:
     """Mark a run right or wrong."""
-    from nightdesk.cli.client import connect
-    from nightdesk.cli.research import run_id
-
-    with connect() as service:
-        body = {"correct": verdict == "right", "correction": correction}
-        service.call("POST", f"/runs/{run_id(service, run)}/feedback", json=body)
+    call("POST", "/runs/{}/feedback", run=run, json={"correct": verdict == "right", "correction": correction})

@@ -12,5 +12,6 @@ Collections = Annotated[list[str] | None, typer.Option("--collection", help="Sea
 UseWeb = Annotated[bool | None, typer.Option("--web/--no-web", help="Default: on, if web search is set up.")]
 UseMemory = Annotated[bool, typer.Option("--memory/--no-memory", help="Draw on earlier runs, and learn from this one.")]
 Depth = Annotated[Literal["quick", "standard", "overnight"], typer.Option(help="How far to look.")]
+Files = Annotated[Path | None, typer.Option(file_okay=False, help="Save the files that the run makes in this folder.")]
 Out = Annotated[Path | None, typer.Option(help="Also save the result as .md, .html, .pdf or .docx.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]

@@ -3,13 +3,16 @@
 import hashlib
 import json
 import os
+import sys
 from pathlib import Path
 from urllib.parse import quote
 
+import typer
 from rich.markdown import Markdown
 from rich.text import Text
 
 from nightdesk.cli.client import Json, Service
+from nightdesk.cli.shortcuts import shown
 from nightdesk.cli.terminal import output, progress
 from nightdesk.errors import InvalidInput
 
@@ -32,6 +35,11 @@ def research(
         with progress.status("Starting") as status:
             for event in service.events(run["id"]):
                 status.update(Text(event["message"]))
+                if event["type"] == "waiting":
+                    status.stop()
+                    if not _put_to_the_user(service, run["id"]):
+                        break
+                    status.start()
                 if not progress.is_terminal and event["type"] in ("search", "read", "model", "unreadable"):
                     progress.print(event["message"])
     except KeyboardInterrupt:
@@ -47,6 +55,25 @@ def research(
     if out:
         save(service, run["id"], out)
     return result
+
+
+def download(service: Service, run: Json, folder: Path | None) -> None:
+    for name in run["files"] if folder else []:
+        (file := Path(folder or "", name)).parent.mkdir(parents=True, exist_ok=True)
+        file.write_bytes(service.fetch("GET", f"/runs/{run['id']}/files/{quote(name)}").content)
+        progress.print(f"Saved {file}")
+
+
+def _put_to_the_user(service: Service, run: str) -> bool:
+    """With nobody at the keyboard, the run is left waiting."""
+    family = {run, *(child["id"] for child in service.listing("/runs", parent=run))}
+    for approval in (one for one in service.listing("/approvals") if one["run"] in family):
+        progress.print(shown(approval["action"]), style="yellow")
+        if not sys.stdin.isatty():
+            progress.print(f"The run waits. Let it go on with: nightdesk approve {approval['id']}")
+            return False
+        service.call("POST", f"/approvals/{approval['id']}", json={"approve": typer.confirm("Approve?", err=True)})
+    return True
 
 
 def run_id(service: Service, given: str) -> str:

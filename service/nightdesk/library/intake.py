@@ -10,13 +10,14 @@ from typing import NamedTuple
 import sqlalchemy as sa
 
 from nightdesk.errors import Conflict, InvalidInput, NotFound, Unreadable
-from nightdesk.sources.formats import LARGEST_FILE, suffix_of
+from nightdesk.sources.formats import LARGEST_FILE, READERS, suffix_of
 from nightdesk.sources.parsers import AT_ONCE, Parsers
 from nightdesk_memory.embedding import Embedding
 from nightdesk_memory.library import UNINDEXED, Document, Library, Upload
 
 _COLLECTION_NAME = re.compile(r"\w[\w .-]{0,99}")
 BATCH_FILES, BATCH_BYTES = 100, 32 * 2**20  # stored in one transaction
+LARGEST_DATA = 20 * 2**20  # a file of this size or less is also kept as it is, for tasks to parse
 Eraser = Callable[[sa.Connection, str], None]
 
 
@@ -54,8 +55,8 @@ class Intake:
         return stored
 
     def retry(self, document: Document) -> Document:
-        data = self.library.unread_data(document.id)
-        if data is None:
+        data = self.library.original(document.id)
+        if data is None or not (document.error or document.skipped):
             raise Conflict("The file is not kept: it was read in full, or was too large. Add it again.")
         return self.add(
             document.collection, [File(document.name, data, suffix_of(document.name), "", document.origin)]
@@ -86,7 +87,9 @@ class Intake:
             content = None if error else self.parsers.read(file.data, file.suffix, file.title)
         except Unreadable as unreadable:
             error = str(unreadable)
-        kept = file.data if file.validators is None and len(file.data) <= LARGEST_FILE else None
+        may_retry = file.validators is None and len(file.data) <= LARGEST_FILE and (not content or content.skipped)
+        is_data = content and READERS[file.suffix] in ("plain", "tables", "records") and len(file.data) <= LARGEST_DATA
+        kept = file.data if may_retry or is_data else None
         return Upload(file.name, digest_of(file.data), content, error, file.validators, file.origin, kept)
 
 

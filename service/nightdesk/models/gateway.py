@@ -3,6 +3,7 @@
 import asyncio
 import re
 import time
+from itertools import cycle
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -80,7 +81,7 @@ class Gateway:
             for _ in range(min(ATTEMPTS, trail.model_calls_left)):
                 text = prompt.render(self.prompts, evidence=_fit(evidence, room), **values)
                 try:
-                    reply = self._call(trail, _CONTROL_TOKEN.sub(r"(\1)", text), form.model_json_schema(), tokens)
+                    reply = self._call(trail, [text], form.model_json_schema(), tokens)
                     return form.model_validate_json(reply if reply.startswith("{") else without_thoughts(reply))
                 except _PromptTooLong as error:
                     room, problem = min(room, len(evidence.encode())) // 3, str(error)
@@ -93,6 +94,21 @@ class Gateway:
         except ModelError as error:
             self._give_up(trail, str(error))
             return None
+
+    def write_code(self, trail: Trail, prompt: Prompt, tokens: int, evidence: str, **values: str) -> str | None:
+        """The reply's first block of code. Inside JSON, small models get the escapes wrong."""
+        if self.model is None or trail.model_calls_left <= 0:
+            return None
+        try:
+            room = (self._context - tokens - 64) * BYTES_PER_TOKEN
+            room -= len(prompt.render(self.prompts, evidence="", **values).encode())
+            turns = prompt.turns(self.prompts, evidence=_fit(evidence, room), **values)
+            reply = without_thoughts(self._call(trail, turns, None, tokens))
+        except ModelError as error:
+            self._give_up(trail, str(error))
+            return None
+        block = re.search(r"(?s)```\w*\n(.*?)(?:```|$)", reply)
+        return block[1] if block else reply
 
     @staticmethod
     def _give_up(trail: Trail, problem: str) -> None:
@@ -111,7 +127,10 @@ class Gateway:
         self._is_described = True
         return None
 
-    def _call(self, trail: Trail, prompt: str, schema: dict[str, Any], tokens: int) -> str:
+    def _call(self, trail: Trail, turns: list[str], schema: dict[str, Any] | None, tokens: int) -> str:
+        """`turns` are the user's and the model's in turn."""
+        turns = [_CONTROL_TOKEN.sub(r"(\1)", turn) for turn in turns]
+
         def keep_waiting() -> None:
             trail.check()
             if trail.seconds_left <= RESERVE:
@@ -121,11 +140,11 @@ class Gateway:
         with self._turns.take(trail.priority, keep_waiting):
             trail.emit("model", f"Asking {self.model}")
             trail.model_calls_left -= 1
-            call, started = ModelCall(self.model or "", prompt), time.monotonic()
+            call, started = ModelCall(self.model or "", "\n".join(turns)), time.monotonic()
             trail.model_calls.append(call)
             try:
                 reply = trail.wait_for(
-                    self._post(prompt, schema, tokens, min(self.timeout, trail.seconds_left - RESERVE))
+                    self._post(turns, schema, tokens, min(self.timeout, trail.seconds_left - RESERVE))
                 )
             finally:
                 call.seconds = time.monotonic() - started
@@ -133,12 +152,17 @@ class Gateway:
         call.prompt_tokens, call.completion_tokens = reply.get("prompt_eval_count", 0), reply.get("eval_count", 0)
         return content if reply.get("done") and reply.get("done_reason", "stop") == "stop" else ""
 
-    async def _post(self, prompt: str, schema: dict[str, Any], tokens: int, seconds: float) -> dict[str, Any]:
+    async def _post(
+        self, turns: list[str], schema: dict[str, Any] | None, tokens: int, seconds: float
+    ) -> dict[str, Any]:
         body = {
             "model": self.model,
-            "messages": [{"role": "user", "content": prompt}],
-            "format": schema,
-            "options": {"num_ctx": self._context, "num_predict": tokens, "temperature": 0, "repeat_penalty": 1.0},
+            "messages": [
+                {"role": role, "content": turn} for role, turn in zip(cycle(("user", "assistant")), turns, strict=False)
+            ],
+            **({"format": schema} if schema else {}),
+            "options": {"num_ctx": self._context, "num_predict": tokens, "temperature": 0, "repeat_penalty": 1.0}
+            | ({} if schema else {"stop": ["\n```\n"]}),
             "keep_alive": "30m",
             # Left to itself, Ollama would silently drop the start of a long prompt, and think at our expense.
             **dict.fromkeys(["stream", "truncate", "shift", "think"], False),

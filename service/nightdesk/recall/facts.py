@@ -36,12 +36,12 @@ def note_citation(memory: Memory, library: Library) -> Citation | None:
     return Quote(found[0], 0, len(found[0].text)).citation() if found else None
 
 
-def tell(text: str, area: Area, key: str, tools: Tools) -> Memory:
+def tell(text: str, area: Area, key: str, tools: Tools, sources: Iterable[int] = ()) -> Memory:
     for same in tools.memories.same(text, "note"):
         if (same.area, same.key) == (area, key):
             return same
     memory = Memory.of("note", text, key, area=area)
-    tools.memories.add([(memory, [write_note(memory, text, tools.library)])])
+    tools.memories.add([(memory, [write_note(memory, text, tools.library), *sources])])
     _supersede_older(memory, tools)
     return memory
 

@@ -30,13 +30,17 @@ class Keeper:
 
     def newest(self, area: Area | None, history: bool, before: int, limit: int) -> tuple[list[Memory], int | None]:
         """A page, and where the next one starts."""
-        conditions = [memories.c.area == area if area else sa.true(), memories.c.seq < before if before else sa.true()]
+        conditions = [
+            memories.c.area == area if area else memories.c.kind != "skill",
+            memories.c.seq < before if before else sa.true(),
+        ]
         found = self.store.where(*conditions, sa.true() if history else memories.c.status == "active", limit=limit + 1)
         shown = [memory for memory in found[:limit] if facts.is_current(memory, self.tools) or history]
         return shown, found[limit - 1].seq if len(found) > limit else None
 
     def search(self, query: str, area: Area | None, limit: int) -> list[Memory]:
         kinds = [kind for kind in get_args(Kind) if area in (None, AREAS.get(kind, "solutions")) or kind == "note"]
+        kinds = [kind for kind in kinds if area or kind != "skill"]
         near = self.store.nearest(query, kinds, 2 * limit, LEAST_CLOSENESS)
         return [m for m, _ in near if area in (None, m.area) and facts.is_current(m, self.tools)][:limit]
 

@@ -28,8 +28,7 @@ def readings(question: str, earlier: str, subject: str, answer: str | None) -> l
     if re.search(_PERSON, question, re.IGNORECASE):
         people = [name for name in [*answered, *named] if " " in name and not is_common(name.split()[-1])]
         return [_substituted(question, _PERSON, name) for name in people or answered] or [question]
-    phrases = re.findall(rf"\bthe (?:(?!{AUXILIARY}\b|\w+ed\b|(?:of|in|by|for|to)\b)[a-z-]+\b ?){{1,2}}", earlier)
-    things = list(dict.fromkeys([*filter(None, [subject]), *named, *answered, *(p.strip() for p in phrases[:1])]))
+    things = list(dict.fromkeys([*filter(None, [subject]), *named, *answered, *noun_phrases(earlier)[:1]]))
     if re.search(_THING, question, re.IGNORECASE):
         own = proper_names(question)
         is_clear = own and question.index(own[0]) < re.search(_THING, question, re.IGNORECASE).start()  # type: ignore[union-attr]
@@ -37,6 +36,11 @@ def readings(question: str, earlier: str, subject: str, answer: str | None) -> l
     if things and not proper_names(question):  # "Who is the CEO?" still means the same company
         return [f"{things[0]}: {question}", question]
     return [question]
+
+
+def noun_phrases(text: str) -> list[str]:
+    found = re.findall(rf"\bthe (?:(?!{AUXILIARY}\b|\w+ed\b|(?:of|in|by|for|to)\b)[a-z-]+\b ?){{1,2}}", text)
+    return [phrase.strip() for phrase in found]
 
 
 def likeliest(candidates: Sequence[str], corpus: Corpus) -> str:

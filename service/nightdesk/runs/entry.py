@@ -10,6 +10,7 @@ from nightdesk.runs.export import markdown
 from nightdesk.runs.export.blocks import Heading
 from nightdesk.runs.export.formats import Format, export
 from nightdesk.runs.export.outline import outline
+from nightdesk.runs.export.task import short_form
 from nightdesk.runs.records import Progress, Run, RunRequest, Status
 
 
@@ -32,12 +33,19 @@ class Entry:
         return cls(row.seq, row.id, row.key, row.parent, row.status, row.leg, created, request, progress)
 
     @property
+    def asked(self) -> RunRequest:
+        """The request, or the one that its skill stands for."""
+        return self.progress.request or self.request
+
+    @property
     def answer(self) -> str | None:
+        if self.progress.task.has_result:
+            return short_form(self.progress.output)
         return self.progress.sections[0].answer if self.progress.sections else None
 
     def export(self, format: Format) -> bytes:
         blocks = outline(self.progress, self.created.date())
-        asked = [Heading(self.request.input[:300], 1)] if self.progress.plan == "ask" else []
+        asked = [Heading(self.asked.text[:300], 1)] if self.progress.plan == "ask" else []
         return export([*asked, *blocks], format)
 
     def show(self) -> Run:
@@ -46,6 +54,7 @@ class Entry:
             id=self.id,
             kind=progress.plan if self.parent else self.request.kind,
             input=progress.question if self.parent else self.request.input,
+            name=self.request.name,
             parent=self.parent,
             created=self.created,
             status=self.status,
@@ -64,4 +73,7 @@ class Entry:
             reused=progress.reused,
             recalled=progress.recalled,
             correct=progress.correct,
+            output=progress.output,
+            steps=progress.task.steps,
+            files=progress.files,
         )

@@ -2,6 +2,7 @@
 
 import sqlalchemy as sa
 
+from nightdesk.agents.state import TaskState
 from nightdesk.research.claims import Citation
 from nightdesk.runs.records import Progress
 from nightdesk_memory.schema import documents
@@ -35,6 +36,9 @@ def drop_uncited_text(progress: Progress) -> None:
     """What a run has taken from its sources without a citation to tell which."""
     if progress.plan != "topic" or progress.headings_are_quoted:
         progress.question = ""
+    if progress.task.steps:
+        progress.task, progress.output, progress.files = TaskState(), None, []
+        progress.notices = [ERASED]
     if progress.headings_are_quoted:
         progress.headings = []
         for section in progress.sections:

@@ -2,6 +2,8 @@
 
 from pydantic import BaseModel, ConfigDict
 
+from nightdesk.agents.lifting import inputs_in
+from nightdesk.agents.skillbook import Skillbook
 from nightdesk.errors import Conflict, InvalidInput
 from nightdesk.recall import approaches, facts, lessons
 from nightdesk.research.tools import Tools
@@ -20,7 +22,7 @@ class Feedback(BaseModel):
     correction: Input | None = None
 
 
-def take_feedback(entry: Entry, feedback: Feedback, key: str, tools: Tools, ledger: Ledger) -> None:
+def take_feedback(entry: Entry, feedback: Feedback, key: str, tools: Tools, ledger: Ledger, skills: Skillbook) -> None:
     if entry.status not in ENDED:
         raise Conflict("The run has not ended yet.")
     if feedback.correct and feedback.correction:
@@ -44,19 +46,27 @@ def take_feedback(entry: Entry, feedback: Feedback, key: str, tools: Tools, ledg
             approaches.demote(memory, store)
         elif memory.kind == "lesson" and "correction" in memory.data:
             store.update(memory, status="retired")
-    if entry.request.kind == "ask":
-        _teach(entry, feedback.correction, key, tools, ledger)
+    if progress.plan == "task":  # the skill that it used, or that it left behind
+        for stored in skills.nearest(entry.asked.text, 0.2):
+            if (
+                stored.skill.code
+                and stored.version
+                and (stored.skill.name == progress.reused or inputs_in(entry.asked.text, stored.skill) is not None)
+            ):
+                skills.mark_failing(stored, "Its result was marked wrong.")
+    if entry.asked.kind == "ask":
+        _teach(entry, feedback.correction, key, tools)
     elif feedback.correction:
         facts.tell(feedback.correction, "facts", key, tools)
 
 
-def _teach(entry: Entry, correction: str | None, key: str, tools: Tools, ledger: Ledger) -> None:
+def _teach(entry: Entry, correction: str | None, key: str, tools: Tools) -> None:
     """The lesson rests on the sources that misled, and goes when they are deleted."""
     citations = [c for section in entry.progress.sections for claim in section.claims for c in claim.citations]
     sources = tools.library.current(filter(None, (tools.library.version_id(c.document, c.version) for c in citations)))
     collections = sorted({document.collection for document in sources.values()} - set(UNINDEXED))
     data = {"answer": entry.answer, "quotes": [citation.quote for citation in citations]}
-    question = entry.progress.question or entry.request.input
+    question = entry.progress.question or entry.asked.text
     lessons.teach(
         Memory.of("lesson", question, key, run=entry.id, collections=collections, data=data),
         correction,

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
+from nightdesk.agents.context import Workshop
 from nightdesk.errors import OutOfBudget, SearchUnavailable
 from nightdesk.recall.approaches import bury, is_dead
 from nightdesk.research.browse import Visit
@@ -23,13 +24,16 @@ class Job:
     entry: Entry
     trail: Trail
     tools: Tools
+    workshop: Workshop
     ledger: Ledger
     children: list[Progress] = field(default_factory=list)  # to start; the run goes on when all have ended
     repeats: bool = False  # the same stage comes again
+    approval: str | None = None  # an action; the run goes on when a person has decided
+    files: dict[str, bytes] = field(default_factory=dict)
 
     @property
     def request(self) -> RunRequest:
-        return self.entry.request
+        return self.entry.asked
 
     @property
     def progress(self) -> Progress:
@@ -45,6 +49,18 @@ class Job:
         corpus = self.tools.corpus(collections, [*progress.pages, *progress.notes])
         corpus.newer_than, corpus.notes = progress.newer_than, set(progress.notes)
         return corpus
+
+    def absorb(self, child: Entry) -> None:
+        """What a child has read and sent, its parent has too."""
+        progress, theirs = self.progress, child.progress
+        progress.pages = list(dict.fromkeys([*progress.pages, *theirs.pages]))
+        progress.queries |= theirs.queries
+        progress.web_failed |= theirs.web_failed
+        self.trail.private |= theirs.private
+        self.trail.sent += theirs.sent
+        self.trail.versions_read |= self.ledger.sources(child.id)
+        for notice in [*theirs.notices, *([theirs.error] if theirs.outcome == "error" and theirs.error else [])]:
+            self.trail.notice(notice)
 
     def recall(self, memory: Memory) -> None:
         if all(known.id != memory.id for known in self.progress.recalled):

@@ -4,24 +4,35 @@ import secrets
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict
 from datetime import UTC
+from typing import Protocol
 
 import sqlalchemy as sa
 
 from nightdesk.errors import Conflict, NotFound
+from nightdesk.runs import approvals
 from nightdesk.runs.entry import Entry
 from nightdesk.runs.erasure import drop_dead_citations, drop_uncited_text
 from nightdesk.runs.records import ENDED, Event, Progress, RunRequest, Status, Usage
 from nightdesk.trail import Trail
 from nightdesk_memory.database import Database
 from nightdesk_memory.library import Library
-from nightdesk_memory.schema import events, model_calls, now, run_sources, runs, versions
+from nightdesk_memory.schema import approvals as approval_rows
+from nightdesk_memory.schema import events, model_calls, now, run_files, run_sources, runs, versions
 
 _UNFINISHED = runs.c.status.in_(["queued", "running", "waiting"])
 
 
+class Leavings(Protocol):
+    """What a step leaves beside its progress."""
+
+    children: list[Progress]
+    approval: str | None
+    files: dict[str, bytes]
+
+
 class Ledger:
-    def __init__(self, database: Database) -> None:
-        self.database = database
+    def __init__(self, database: Database, approval_hours: float) -> None:
+        self.database, self.approval_hours = database, approval_hours
         self.listeners: set[Callable[[str], None]] = set()  # told the id of a run that has a new event
 
     def create(self, key: str, request: RunRequest, progress: Progress, idempotency_key: str | None) -> str:
@@ -99,12 +110,17 @@ class Ledger:
             state = connection.scalar(sa.select(runs.c.state).where(runs.c.id == run))
             connection.execute(runs.update().where(runs.c.id == run), {"state": state | {"correct": correct}})
 
-    def save(self, entry: Entry, trail: Trail, spent: Usage, children: Sequence[Progress]) -> None:
+    def files(self, run: str, *names: str) -> dict[str, bytes]:
+        query = sa.select(*run_files.c["name", "data"]).where(run_files.c.run == run)
+        return dict(self.database.rows(query.where(run_files.c.name.in_(names)) if names else query))
+
+    def save(self, entry: Entry, trail: Trail, spent: Usage, left: Leavings) -> None:
         """Stores a step's result with its provenance, less anything from a source deleted while it ran.
 
-        A step that starts children ends the run's leg.
+        A step that starts children, or asks for approval, ends the run's leg.
         """
-        run, progress = entry.id, entry.progress
+        run, progress, children = entry.id, entry.progress, left.children
+        progress.files = list(dict.fromkeys([*progress.files, *left.files]))
         with self.database.write() as connection:
             alive = set(connection.scalars(sa.select(versions.c.id).where(versions.c.id.in_(trail.versions_read))))
             if erased := {} if alive == trail.versions_read else {"prompt": None, "reply": None}:
@@ -116,14 +132,30 @@ class Ledger:
             started = [insert_run(connection, entry.key, entry.request, child, parent=run) for child in children]
             for reader in [run, *started]:
                 _note_sources(connection, reader, alive)
+            for name, data in left.files.items() if not erased else []:
+                connection.execute(run_files.delete().where(run_files.c.run == run, run_files.c.name == name))
+                connection.execute(run_files.insert(), {"run": run, "name": name, "data": data})
             if children:
                 connection.execute(runs.update().where(runs.c.id == run), {"leg": entry.leg + 1, "due": None})
+            if left.approval:
+                expires = approvals.request(connection, run, left.approval, self.approval_hours)
+                waiting = {"leg": entry.leg + 1, "due": expires, "status": "waiting"}
+                if connection.execute(runs.update().where(runs.c.id == run, _UNFINISHED), waiting).rowcount:
+                    connection.execute(
+                        events.insert(), {"run": run, "type": "waiting", "message": "Waiting for approval"}
+                    )
+        if left.approval:
+            self._tell(run)
 
     def erase(self, library: Library, connection: sa.Connection, document: str) -> None:
         """Deletes a document, and its text from every run that read it."""
         readers = sa.select(run_sources.c.run).join(versions).where(versions.c.document == document)
         affected = connection.execute(sa.select(runs).where(runs.c.id.in_(readers))).all()
         connection.execute(model_calls.update().where(model_calls.c.run.in_(readers)), {"prompt": None, "reply": None})
+        connection.execute(run_files.delete().where(run_files.c.run.in_(readers)))
+        undecided = {"action": "(erased)", "approved": sa.func.coalesce(approval_rows.c.approved, False)}
+        connection.execute(approval_rows.update().where(approval_rows.c.run.in_(readers)).values(undecided))
+        connection.execute(runs.update().where(runs.c.id.in_(readers), runs.c.status == "waiting"), {"due": now()})
         if not library.delete(connection, document):
             raise NotFound(f"There is no document {document}.")
         for row in affected:

@@ -1,10 +1,12 @@
 """What a caller asks for, and what a run has to show."""
 
+import json
 from datetime import datetime
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, JsonValue, StringConstraints, model_validator
 
+from nightdesk.agents.state import Step, TaskState
 from nightdesk.research.claims import Citation, Claim, Comparison, Section
 from nightdesk.research.reports.depth import DEPTHS
 from nightdesk_memory.layout import tidy
@@ -36,14 +38,36 @@ class RunRequest(BaseModel):
         extra="forbid", json_schema_extra={"examples": [{"kind": "ask", "input": "How long is the warranty?"}]}
     )
 
-    kind: Literal["ask", "report", "check"] = "ask"
-    input: Input = Field(description="The question, the brief for a report, or the document to check, by name or id.")
+    kind: Literal["ask", "report", "check", "task", "skill"] = "ask"
+    input: Input | dict[str, JsonValue] = Field(
+        default={}, description="The question, brief or task; the name or id of a document to check; a skill's inputs."
+    )
+    name: str | None = Field(None, max_length=64, description="The skill.")
     collections: list[str] | None = Field(None, max_length=1000, description="Default: all. Empty: the web alone.")
     web: bool | None = Field(None, description="Default: on, if web search is set up.")
     memory: bool = Field(True, description="Whether the run draws on the memory, and adds to it.")
     depth: Literal["quick", "standard", "overnight"] = Field("standard", description="How far a report looks.")
     follows: str | None = Field(None, max_length=100, description="An earlier run, whose evidence this one builds on.")
+    approval: Literal["never", "risky"] = Field("risky", description="Whether risky actions wait for a person.")
     budget: Budget = Budget()
+
+    @model_validator(mode="after")
+    def _fits_its_kind(self) -> Self:
+        if (self.kind == "skill") != bool(self.name):
+            raise ValueError("`name` is the skill to run, and goes with the kind `skill` alone")
+        if self.kind != "skill" and not isinstance(self.input, str):
+            raise ValueError("`input` must be a text")
+        if len(self.text) > LONGEST_INPUT:
+            raise ValueError(f"`input` must have at most {LONGEST_INPUT:,} characters")
+        return self
+
+    @property
+    def text(self) -> str:
+        return self.input if isinstance(self.input, str) else json.dumps(self.input, ensure_ascii=False)
+
+    @property
+    def inputs(self) -> dict[str, JsonValue]:
+        return {} if isinstance(self.input, str) else self.input
 
     @property
     def seconds(self) -> float:
@@ -75,6 +99,7 @@ class Progress(BaseModel):
     """All that a run has so far. It is stored after each step, so DBOS's checkpoints need hold no text."""
 
     plan: str  # which stages it goes through
+    request: RunRequest | None = None  # what a skill has made of the caller's
     stage: int = 0
     collections: list[str]
     web: bool
@@ -100,6 +125,11 @@ class Progress(BaseModel):
     sections: list[Section] = []
     written: int = 0  # sections that the model has had its turn at
     crosscheck: list[Comparison] = []
+    task: TaskState = TaskState()
+    is_a_look_up: bool = False
+    awaits_approval: bool = False
+    output: JsonValue = None
+    files: list[str] = []
     notices: list[str] = []
     private: bool = False
     model_is_off: bool = False
@@ -112,7 +142,8 @@ class Progress(BaseModel):
 class Run(BaseModel):
     id: str
     kind: str
-    input: str
+    input: str | dict[str, JsonValue]
+    name: str | None
     parent: str | None = Field(description="The run that this one does a part of.")
     created: datetime
     status: Status
@@ -129,7 +160,9 @@ class Run(BaseModel):
     sent: list[str] = Field(description="Every search query and address that left the machine.")
     usage: Usage
     changes: list[dict[str, Any]] = []
-    output: Any = None
+    output: JsonValue = Field(description="A task's or a skill's value.")
+    steps: list[Step] = Field(description="What a task did, as the runtime recorded it.")
+    files: list[str] = Field(description="What it made. Each is at `/v1/runs/{id}/files/{name}`.")
     reused: str | None = Field(description="The solution or skill that spared the work.")
     recalled: list[Recalled] = Field(description="The memories that it drew on.")
     correct: bool | None = Field(description="How its owner has marked it.")

@@ -6,13 +6,15 @@ import time
 from dataclasses import dataclass, field
 from functools import partial
 
-from nightdesk.errors import Cancelled, OutOfBudget
+from nightdesk.agents.context import Workshop
+from nightdesk.errors import Cancelled, NightdeskError, OutOfBudget
 from nightdesk.research.tools import Tools
+from nightdesk.runs import approvals
 from nightdesk.runs.entry import Entry
 from nightdesk.runs.job import Job, Stage
 from nightdesk.runs.ledger import Ledger
 from nightdesk.runs.plans import PLANS
-from nightdesk.runs.records import ENDED, Usage
+from nightdesk.runs.records import ENDED, Progress, Usage
 from nightdesk.trail import Trail
 
 log = logging.getLogger(__name__)
@@ -24,6 +26,7 @@ NO_WEB = "The web could not be searched or read, so this does not mean that ther
 class Steps:
     ledger: Ledger
     tools: Tools
+    workshop: Workshop
     _cancels: dict[str, threading.Event] = field(default_factory=dict)
     _charged_until: dict[str, float] = field(default_factory=dict)
     _is_stopping: bool = False
@@ -35,11 +38,14 @@ class Steps:
             return False
         if entry.status != "running":
             self.ledger.set_status(run, "running")
-        progress, stages = entry.progress, PLANS[entry.progress.plan]
-        if progress.outcome is None and progress.stage < len(stages):
-            if self._do(stages[progress.stage], entry).children:
+        progress = entry.progress
+        if progress.awaits_approval:
+            self._take_decision(entry)
+        if progress.outcome is None and progress.stage < len(PLANS[progress.plan]):
+            job = self._do(PLANS[progress.plan][progress.stage], entry)
+            if job.children or job.approval:
                 return False
-            if progress.outcome is None and progress.stage < len(stages):
+            if progress.outcome is None and progress.stage < len(PLANS[progress.plan]):
                 return True
         self._finish(entry)
         return False
@@ -64,7 +70,7 @@ class Steps:
     def _do(self, stage: Stage, entry: Entry) -> Job:
         """Hands the stage what is left of the budget, and stores its result or failure."""
         progress, started, lineage = entry.progress, time.monotonic(), self.ledger.lineage(entry)
-        job = Job(entry, trail := self._trail(lineage), self.tools, self.ledger)
+        job = Job(entry, trail := self._trail(lineage), self.tools, self.workshop, self.ledger)
         self._cancels[entry.id] = trail.cancelled
         if self._is_stopping or any(self.ledger.get(run.id).status in ENDED for run in lineage):
             trail.cancelled.set()
@@ -77,6 +83,8 @@ class Steps:
             self.cancel(entry.id)
         except OutOfBudget:
             progress.ran_out = True
+        except NightdeskError as error:
+            progress.outcome, progress.error = "error", str(error)
         except Exception as error:
             log.exception("Run %s failed", entry.id)
             progress.outcome = "error"
@@ -84,6 +92,7 @@ class Steps:
         finally:
             del self._cancels[entry.id]
         progress.stage += not job.repeats
+        progress.awaits_approval = bool(job.approval)
         progress.private, progress.model_is_off = trail.private, trail.model_calls_left <= 0
         progress.sent = list(dict.fromkeys(trail.sent))
         spent = Usage(
@@ -97,13 +106,23 @@ class Steps:
             spent.seconds = time.monotonic() - max(started, self._charged_until.get(entry.parent, 0))
             self._charged_until[entry.parent] = time.monotonic()
         self._charged_until.pop(entry.id, None)
-        self.ledger.save(entry, trail, spent, job.children)
+        self.ledger.save(entry, trail, spent, job)
+        if job.approval and entry.parent:
+            self.ledger.emit([run.id for run in lineage[1:]], "waiting", "A subordinate waits for approval")
         return job
+
+    def _take_decision(self, entry: Entry) -> None:
+        decided, progress = approvals.latest(self.ledger.database, entry.id), entry.progress
+        if decided.approved:
+            progress.task.approved.append(decided.action)
+        else:
+            progress.outcome = "denied"
+            progress.error = "The action was refused." if decided.approved is False else "Nobody approved it in time."
 
     def _trail(self, lineage: list[Entry]) -> Trail:
         """Time in the queue, or while the service is down, is not charged."""
         entry, root = lineage[0], lineage[-1]
-        request, used, progress = root.request, root.progress.usage, entry.progress
+        request, used, progress = root.asked, root.progress.usage, entry.progress
         return Trail(
             deadline=time.monotonic() + request.seconds - used.seconds,
             model_calls_left=0 if progress.model_is_off else request.model_calls - used.model_calls,
@@ -119,7 +138,7 @@ class Steps:
         progress = entry.progress
         if progress.outcome is None and progress.ran_out:
             progress.outcome, progress.error = "out_of_budget", OUT_OF_TIME
-        elif progress.outcome is None and (progress.crosscheck or any(section.claims for section in progress.sections)):
+        elif progress.outcome is None and _has_a_result(progress):
             progress.outcome = "answered"
         elif progress.outcome is None:
             progress.outcome, progress.error = (
@@ -127,3 +146,9 @@ class Steps:
             )
         has_failed = progress.outcome in ("error", "search_unavailable")
         self.ledger.set_status(entry.id, "failed" if has_failed else "done", progress)
+
+
+def _has_a_result(progress: Progress) -> bool:
+    if progress.plan in ("task", "skill", "repair"):
+        return progress.task.has_result
+    return bool(progress.crosscheck) or any(section.claims for section in progress.sections)

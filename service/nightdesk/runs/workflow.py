@@ -82,7 +82,7 @@ class Workflows:
 
     def _enqueue(self, entry: Entry) -> None:
         """Queuing a leg a second time does nothing. Work that has begun goes before work that has not."""
-        queue = "questions" if entry.request.kind == "ask" else "background"
+        queue = "questions" if entry.progress.plan in ("ask", "skill") else "background"
         with (
             SetWorkflowID(f"{entry.id}.{entry.leg}"),
             SetEnqueueOptions(priority=1 if entry.parent or entry.leg else 2),

@@ -47,7 +47,7 @@ class Fetcher:
         self._lock = threading.Lock()
 
     async def get(self, url: str, trail: Trail, headers: dict[str, str] | None = None) -> Fetched:
-        """A reply with status 200 or 304."""
+        """A reply with status 200 or 304. The headers do not follow a redirect to another origin."""
         try:
             async with asyncio.timeout(TIMEOUT):
                 reply = await self._follow(httpx.URL(url), trail, headers or {}, is_page=True)
@@ -70,7 +70,8 @@ class Fetcher:
             reply = await _request(url, destination, headers)
             if reply.status not in (301, 302, 303, 307, 308) or "location" not in reply.headers:
                 return reply
-            url = url.join(reply.headers["location"])
+            url, before = url.join(reply.headers["location"]), url
+            headers = headers if (url.scheme, url.netloc) == (before.scheme, before.netloc) else {}
         raise Unreadable("too many redirects")
 
     async def _be_polite(self, url: httpx.URL, destination: Destination, trail: Trail) -> None:

@@ -27,6 +27,13 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("name"),
     )
     op.create_table(
+        "credentials",
+        sa.Column("origin", sa.String(), nullable=False),
+        sa.Column("header", sa.String(), nullable=False),
+        sa.Column("value", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("origin"),
+    )
+    op.create_table(
         "keys",
         sa.Column("id", sa.String(), nullable=False),
         sa.Column("hash", sa.String(), nullable=False),
@@ -60,6 +67,15 @@ def upgrade() -> None:
     op.create_index(op.f("ix_memories_fingerprint"), "memories", ["fingerprint"], unique=False)
     op.create_index(op.f("ix_memories_run"), "memories", ["run"], unique=False)
     op.create_index(op.f("ix_memories_used"), "memories", ["used"], unique=False)
+    op.create_table(
+        "skills",
+        sa.Column("name", sa.String(), nullable=False),
+        sa.Column("version", sa.Integer(), nullable=False),
+        sa.Column("key", sa.String(), nullable=False),
+        sa.Column("problem", sa.Text(), nullable=True),
+        sa.Column("uses", sa.Integer(), nullable=False),
+        sa.PrimaryKeyConstraint("name"),
+    )
     op.create_table(
         "spaces",
         sa.Column("seq", BigId, nullable=False),
@@ -125,6 +141,30 @@ def upgrade() -> None:
     op.create_index(op.f("ix_runs_parent"), "runs", ["parent"], unique=False)
     op.create_index(op.f("ix_runs_status"), "runs", ["status"], unique=False)
     op.create_table(
+        "skill_versions",
+        sa.Column("name", sa.String(), nullable=False),
+        sa.Column("number", sa.Integer(), nullable=False),
+        sa.Column("created", sa.DateTime(), nullable=False),
+        sa.Column("files", sa.JSON(), nullable=False),
+        sa.ForeignKeyConstraint(["name"], ["skills.name"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("name", "number"),
+    )
+    op.create_table(
+        "approvals",
+        sa.Column("seq", BigId, nullable=False),
+        sa.Column("id", sa.String(), nullable=False),
+        sa.Column("run", sa.String(), nullable=False),
+        sa.Column("action", sa.Text(), nullable=False),
+        sa.Column("expires", sa.DateTime(), nullable=False),
+        sa.Column("approved", sa.Boolean(), nullable=True),
+        sa.Column("decided_by", sa.String(), nullable=True),
+        sa.ForeignKeyConstraint(["run"], ["runs.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("seq"),
+        sa.UniqueConstraint("id"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(op.f("ix_approvals_run"), "approvals", ["run"], unique=False)
+    op.create_table(
         "events",
         sa.Column("seq", BigId, nullable=False),
         sa.Column("run", sa.String(), nullable=False),
@@ -151,11 +191,19 @@ def upgrade() -> None:
     )
     op.create_index(op.f("ix_model_calls_run"), "model_calls", ["run"], unique=False)
     op.create_table(
-        "unread",
+        "originals",
         sa.Column("document", sa.String(), nullable=False),
         sa.Column("data", sa.LargeBinary(), nullable=False),
         sa.ForeignKeyConstraint(["document"], ["documents.id"], ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("document"),
+    )
+    op.create_table(
+        "run_files",
+        sa.Column("run", sa.String(), nullable=False),
+        sa.Column("name", sa.String(), nullable=False),
+        sa.Column("data", sa.LargeBinary(), nullable=False),
+        sa.ForeignKeyConstraint(["run"], ["runs.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("run", "name"),
     )
     op.create_table(
         "versions",
@@ -213,6 +261,15 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("run", "version"),
     )
     op.create_index(op.f("ix_run_sources_version"), "run_sources", ["version"], unique=False)
+    op.create_table(
+        "skill_sources",
+        sa.Column("name", sa.String(), nullable=False),
+        sa.Column("version", BigId, nullable=False),
+        sa.ForeignKeyConstraint(["name"], ["skills.name"], ondelete="CASCADE"),
+        sa.ForeignKeyConstraint(["version"], ["versions.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("name", "version"),
+    )
+    op.create_index(op.f("ix_skill_sources_version"), "skill_sources", ["version"], unique=False)
     op.create_table(
         "vectors",
         sa.Column("first_passage", BigId, autoincrement=False, nullable=False),

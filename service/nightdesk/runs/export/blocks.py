@@ -23,6 +23,10 @@ class Paragraph(NamedTuple):
     line: Line
 
 
+class Code(NamedTuple):
+    text: str
+
+
 class Bullets(NamedTuple):
     lines: list[Line]
 
@@ -36,7 +40,7 @@ class Sources(NamedTuple):
     lines: list[Line]  # numbered from 1
 
 
-Block = Heading | Paragraph | Bullets | Table | Sources
+Block = Heading | Paragraph | Code | Bullets | Table | Sources
 
 
 def title_of(blocks: list[Block]) -> str:

@@ -3,7 +3,7 @@
 from html import escape
 from pathlib import Path
 
-from nightdesk.runs.export.blocks import Block, Bullets, Heading, Line, Paragraph, Sources, Span, Table, title_of
+from nightdesk.runs.export.blocks import Block, Bullets, Code, Heading, Line, Paragraph, Sources, Span, Table, title_of
 
 STYLE = Path(__file__).with_name("page.css").read_text()
 POLICY = "default-src 'none'; style-src 'unsafe-inline'"
@@ -28,6 +28,8 @@ def _block(block: Block) -> str:
             return f'<h{level} dir="auto">{escape(text)}</h{level}>'
         case Paragraph(line):
             return _tag("p", line)
+        case Code(text):
+            return f"<pre>{escape(text)}</pre>"
         case Bullets(lines):
             return f"<ul>{''.join(_tag('li', line) for line in lines)}</ul>"
         case Sources(lines):

@@ -2,13 +2,14 @@
 
 import re
 
-from nightdesk.runs.export.blocks import Block, Bullets, Heading, Line, Paragraph, Sources, Span, Table
+from nightdesk.runs.export.blocks import Block, Bullets, Code, Heading, Line, Paragraph, Sources, Span, Table
 
 _MARKUP = re.compile(r"[\\`*\[\]<~|]|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;)|^[#>+=-]")
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 def escape(text: str) -> str:
-    text = _MARKUP.sub(lambda sign: f"\\{sign[0]}", re.sub(r"\s+", " ", text))
+    text = _MARKUP.sub(lambda sign: f"\\{sign[0]}", re.sub(r"\s+", " ", _CONTROL.sub("", text)))
     return re.sub(r"^(\d+)([.)] )", r"\1\\\2", text)
 
 
@@ -22,6 +23,9 @@ def _block(block: Block) -> str:
             return f"{'#' * level} {escape(text)}"
         case Paragraph(line):
             return _line(line)
+        case Code(text):
+            fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+            return f"{fence}\n{_CONTROL.sub('', text)}\n{fence}"
         case Bullets(lines):
             return "\n".join(f"- {_line(line)}" for line in lines)
         case Sources(lines):

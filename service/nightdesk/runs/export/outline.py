@@ -9,6 +9,7 @@ from itertools import groupby
 from nightdesk.research.claims import Citation, Claim, Comparison, Section
 from nightdesk.runs.export.blocks import Block, Bullets, Heading, Line, Paragraph, Sources, Span, Table
 from nightdesk.runs.export.references import References, dated, described
+from nightdesk.runs.export.task import result_blocks
 from nightdesk.runs.records import Progress
 
 LONGEST_PARAGRAPH = 5
@@ -32,7 +33,11 @@ class _Outline:
             yield Paragraph([Span(progress.error, "bold")])
         if self.is_answer and progress.question:
             yield Paragraph([Span(f"Understood as: {progress.question}", "italic")])
-        for place, section in enumerate(progress.sections):
+        if progress.plan in ("task", "skill", "repair"):
+            yield from result_blocks(progress)
+            yield from [Heading("Evidence", 2)] * bool(progress.sections)
+            yield from (block for section in progress.sections for block in self._prose(section.claims))
+        for place, section in enumerate(progress.sections if progress.plan not in ("task", "skill", "repair") else []):
             if section.claims or self.is_answer:
                 yield from self._section(section)
             if place == 0 and progress.crosscheck:

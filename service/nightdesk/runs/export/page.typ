@@ -16,6 +16,7 @@
 #for (kind, ..parts) in data.blocks {
   if kind == "Heading" { heading(parts.at(0), level: parts.at(1)) }
   if kind == "Paragraph" { par(spans(parts.at(0))) }
+  if kind == "Code" { raw(parts.at(0), block: true) }
   if kind == "Bullets" { list(..parts.at(0).map(spans)) }
   if kind == "Sources" {
     set text(size: 9.5pt)

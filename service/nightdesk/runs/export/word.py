@@ -9,7 +9,7 @@ from docx.oxml import OxmlElement
 from docx.oxml.ns import qn
 from docx.shared import Cm, RGBColor
 
-from nightdesk.runs.export.blocks import Block, Bullets, Heading, Line, Paragraph, Sources, Span, Table, title_of
+from nightdesk.runs.export.blocks import Block, Bullets, Code, Heading, Line, Paragraph, Sources, Span, Table, title_of
 
 LINK_COLOUR = RGBColor(0x1D, 0x5A, 0xA6)
 
@@ -25,6 +25,8 @@ def write(blocks: list[Block]) -> bytes:
                 document.add_heading(text, level - 1)
             case Paragraph(line):
                 _fill(document.add_paragraph(), line)
+            case Code(text):
+                document.add_paragraph().add_run(_printable(text)).font.name = "Courier New"
             case Bullets(lines):
                 for line in lines:
                     _fill(document.add_paragraph(style="List Bullet"), line)
@@ -41,6 +43,10 @@ def write(blocks: list[Block]) -> bytes:
     return file.getvalue()
 
 
+def _printable(text: str) -> str:
+    return "".join(character for character in text if character.isprintable() or character in "\n\t\u200c\u200d")
+
+
 def _bookmarked(paragraph: Any, number: int) -> Any:
     paragraph._p.append(OxmlElement("w:bookmarkStart", {qn("w:id"): str(number), qn("w:name"): f"source{number}"}))
     paragraph._p.append(OxmlElement("w:bookmarkEnd", {qn("w:id"): str(number)}))
@@ -49,7 +55,7 @@ def _bookmarked(paragraph: Any, number: int) -> Any:
 
 def _fill(paragraph: Any, line: Line) -> None:
     for span in line:
-        run = paragraph.add_run(span.text.replace("\uffff", ""))
+        run = paragraph.add_run(_printable(span.text))
         run.bold, run.italic = span.style == "bold", span.style == "italic"
         if span.cites:
             target = {qn("w:anchor"): f"source{span.cites}"}

@@ -1,7 +1,7 @@
 """The stages of each kind of run. All web work comes first, in a context that has read no private text."""
 
 from nightdesk.runs.job import Stage
-from nightdesk.runs.plans import check, question, report, topic
+from nightdesk.runs.plans import check, question, report, task, topic
 from nightdesk.runs.plans.remembering import add_notes, avoid_old_mistakes, recall, remember
 
 PLANS: dict[str, list[Stage]] = {
@@ -17,5 +17,8 @@ PLANS: dict[str, list[Stage]] = {
         remember,
     ],
     "topic": [topic.search_the_web, topic.read],
+    "task": [task.work, task.conclude],
+    "skill": [task.call_skill],
+    "repair": [task.call_skill],
     "check": [check.against_the_library],
 }

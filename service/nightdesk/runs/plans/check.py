@@ -13,11 +13,11 @@ from nightdesk_memory.passage import first_id, load_range
 
 def against_the_library(job: Job) -> None:
     progress, library = job.progress, job.tools.library
-    document = next(iter(library.called(job.request.input)), None)
+    document = next(iter(library.called(job.request.text)), None)
     if document is None or document.version_id is None:
         job.trail.notice("The document has been deleted.")
         return
-    progress.subject = job.request.input if job.request.input == document.name else ""
+    progress.subject = job.request.text if job.request.text == document.name else ""
     dossier = Dossier(Subject(""), job.tools.corpus(progress.collections), job.trail)
     passages = load_range(library.database, first_id(document.version_id), 2 * DEPTHS[job.request.depth].statements)
     compare(job, dossier.statements(passages), dossier)

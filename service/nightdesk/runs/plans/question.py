@@ -18,7 +18,7 @@ def answer(job: Job) -> None:
     trail.emit("read", f"Searching {progress.documents:,} documents and {len(progress.pages)} pages")
     corpus = job.corpus(progress.collections)
     question = likeliest(_readings(job, in_public=False), corpus)
-    progress.question = question if question != job.request.input else ""
+    progress.question = question if question != job.request.text else ""
     section = ask(question, corpus, job.tools, trail)
     if not section.claims:
         section.gap = job.why_nothing(section.gap)
@@ -28,12 +28,12 @@ def answer(job: Job) -> None:
 def _readings(job: Job, in_public: bool) -> list[str]:
     """In public, "it" may stand only for what the user has said, never for what a document has."""
     if not job.request.follows:
-        return [job.request.input]
+        return [job.request.text]
     earlier = job.ledger.get(job.request.follows)
     is_hidden = in_public and earlier.progress.private
     if not in_public:
         job.trail.private |= earlier.progress.private
         job.trail.versions_read |= job.ledger.sources(earlier.id)
-    before = (not is_hidden and earlier.progress.question) or earlier.request.input
-    before = before if earlier.request.kind == "ask" else ""
-    return readings(job.request.input, before, job.progress.subject, None if is_hidden else earlier.answer)
+    before = (not is_hidden and earlier.progress.question) or earlier.asked.text
+    before = before if earlier.asked.kind == "ask" else ""
+    return readings(job.request.text, before, job.progress.subject, None if is_hidden else earlier.answer)

@@ -50,7 +50,7 @@ def recall(job: Job) -> None:
     progress.since = job.tools.library.newest_version()
     if request.follows or (request.kind == "ask" and (_from_history(job) or _from_a_correction(job))):
         return None
-    for memory, result in results.remembered(request.input, request.kind, _readable(progress), job.tools):
+    for memory, result in results.remembered(request.text, request.kind, _readable(progress), job.tools):
         if result.setting == _setting(job):
             if _still_holds(job, memory, result):
                 return _reuse(job, memory, result)
@@ -59,11 +59,13 @@ def recall(job: Job) -> None:
                 progress.newer_than = result.since
             break
     subject = _subject(job)
-    if progress.web and (approach := approaches.approach_for(request.input, subject, job.entry.key, job.tools)):
+    if progress.web and (approach := approaches.approach_for(request.text, subject, job.entry.key, job.tools)):
         job.recall(approach)
         progress.worth_searching = approaches.worth_searching(approach, subject)
         progress.not_worth_searching = approaches.not_worth_searching(approach, subject)
-        progress.reused = approach.id if request.kind == "report" and not progress.replaces else None
+        progress.reused = progress.reused or (
+            approach.id if request.kind == "report" and not progress.replaces else None
+        )
     return None
 
 
@@ -72,7 +74,7 @@ def add_notes(job: Job) -> None:
     """After the web work, since the owner's words are private."""
     progress = job.progress
     progress.notes = []
-    for note in facts.notes_on(progress.subject if job.request.kind == "report" else job.request.input, job.tools):
+    for note in facts.notes_on(progress.subject if job.request.kind == "report" else job.request.text, job.tools):
         job.recall(note)
         progress.notes.append(note.data["version"])
         job.tools.memories.count_use(note)
@@ -80,7 +82,7 @@ def add_notes(job: Job) -> None:
 
 @optional
 def avoid_old_mistakes(job: Job) -> None:
-    question, progress = job.progress.question or job.request.input, job.progress
+    question, progress = job.progress.question or job.request.text, job.progress
     taught = lessons.lessons_on(question, _readable(progress), job.tools)
     if progress.sections and (lesson := lessons.repeated_mistake(progress.sections[0], taught)):
         _answer_from(job, lessons.corrected(question, lesson, job.tools), [lesson])
@@ -104,7 +106,7 @@ def remember(job: Job) -> None:
     sources = tools.library.current(job.trail.versions_read)
     origin = {"run": entry.id, "collections": sorted({d.collection for d in sources.values()} - set(UNINDEXED))}
     facts.learn(claims, entry.key, entry.id, tools)
-    text = progress.question or job.request.input
+    text = progress.question or job.request.text
     told = [claim.model_dump(mode="json") for claim in claims[:12]]
     summary = " ".join([text[:300], entry.answer or "", *(claim.text for claim in claims[:4])])
     new = [Memory.of("run", summary, entry.key, data={"claims": told}, **origin)]
@@ -120,12 +122,12 @@ def remember(job: Job) -> None:
         facts.supersede(replaced, new[-1], tools)
     cited = {citation.source for claim in claims for citation in claim.citations if citation.source.startswith("http")}
     if cited and (subject := _subject(job)) and not progress.headings_are_quoted and not job.request.follows:
-        general = Memory.of("approach", approaches.general(job.request.input[:2000], subject), entry.key, run=entry.id)
+        general = Memory.of("approach", approaches.general(job.request.text[:2000], subject), entry.key, run=entry.id)
         approaches.record(general, approach, subject, progress.queries, cited, tools)
 
 
 def _from_history(job: Job) -> bool:
-    if asked := history.asked_about(job.request.input, now()):
+    if asked := history.asked_about(job.request.text, now()):
         section, used = history.findings(*asked, _readable(job.progress), job.tools)
         if used:
             _answer_from(job, section, used)
@@ -134,7 +136,7 @@ def _from_history(job: Job) -> bool:
 
 
 def _from_a_correction(job: Job) -> bool:
-    question = job.request.input
+    question = job.request.text
     taught = lessons.lessons_on(question, _readable(job.progress), job.tools)
     if lesson := lessons.correction_for(question, taught, job.tools):
         _answer_from(job, lessons.corrected(question, lesson, job.tools), [lesson])
@@ -207,5 +209,5 @@ def _readable(progress: Progress) -> list[str]:
 
 def _subject(job: Job) -> str:
     """In the user's own words."""
-    text = job.request.input
+    text = job.request.text
     return read_brief(text).subject.name if job.request.kind == "report" else approaches.subject_of(text[:500])

@@ -16,7 +16,7 @@ from nightdesk.runs.records import Usage
 
 
 def look_around(job: Job) -> None:
-    progress, brief = job.progress, read_brief(job.request.input)
+    progress, brief = job.progress, read_brief(job.request.text)
     if not (progress.subject and not brief.subject.name):  # "a report on their prices" keeps the earlier subject
         progress.subject = brief.subject.text
     elif not brief.topics:
@@ -47,7 +47,7 @@ def delegate(job: Job) -> None:
 
 def assemble(job: Job) -> None:
     """Needs no time of its own, so a run that has none left still delivers."""
-    progress, trail, children = job.progress, job.trail, job.ledger.children(job.entry.id)
+    progress, children = job.progress, job.ledger.children(job.entry.id)
     findings = {SUMMARY: list[Finding]()} | {
         c.progress.question: [s.claims for s in c.progress.sections] for c in children
     }
@@ -57,15 +57,8 @@ def assemble(job: Job) -> None:
     unfinished = set()
     for child in children:
         theirs = child.progress
-        progress.pages = list(dict.fromkeys([*progress.pages, *theirs.pages]))
-        progress.queries |= theirs.queries
-        progress.web_failed |= theirs.web_failed
+        job.absorb(child)
         progress.ran_out |= theirs.ran_out
-        trail.private |= theirs.private
-        trail.sent += theirs.sent
-        trail.versions_read |= job.ledger.sources(child.id)
-        for notice in [*theirs.notices, *([theirs.error] if theirs.outcome == "error" and theirs.error else [])]:
-            trail.notice(notice)
         if theirs.ran_out or theirs.web_failed or theirs.outcome in ("error", None):
             unfinished.add(theirs.question.casefold())
     has_claims = any(section.claims for section in progress.sections)
@@ -82,7 +75,7 @@ def assemble(job: Job) -> None:
 
 def cross_check(job: Job) -> None:
     """The owner's statements against the web, or, with no web and if the brief asks for it, against each other."""
-    progress, is_asked = job.progress, read_brief(job.request.input).wants_check
+    progress, is_asked = job.progress, read_brief(job.request.text).wants_check
     if not progress.collections or not (is_asked or (progress.is_organisation and progress.web)):
         return
     public = _dossier(job, [])

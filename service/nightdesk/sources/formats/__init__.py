@@ -18,7 +18,7 @@ LARGEST_UNPACKED = 2**30  # an archive's files together, at all depths
 MOST_MEMBERS = 10_000
 DEEPEST_ATTACHMENT = 4
 TEXT_READERS = {
-    "plain": ".txt .text .rst .log",
+    "plain": ".txt .text .rst .log .dat .ini .cfg .conf .toml .yaml .yml .xml",
     "markdown": ".md .markdown",
     "html": ".html .htm .xhtml",
     "tables": ".csv .tsv",

@@ -1,0 +1,135 @@
+"""The tools that run code: Python in Monty, and the terminal."""
+
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+from nightdesk.agents.context import Context, prompt
+from nightdesk.agents.host import Host
+from nightdesk.agents.script import Opening, as_function, left_out
+from nightdesk.agents.state import Step
+
+CODE_TOKENS = 320
+LONGEST_COMPLAINT = 400
+INSTALL_SECONDS = 600
+_INSTALL = re.compile(
+    r"(?i)\binstall (?:the )?(?:(?:python )?(?:package|library) )?`?([a-z\d][\w.-]*[a-z\d](?:==[\w.]*\w)?)"
+)
+_MISSING = re.compile(r"No module named '([A-Za-z]\w*)")
+_SANDBOX_LACKS = "The sandbox has only math, statistics, decimal, json, csv, re, datetime, collections and itertools."
+
+
+def python(context: Context, step: Step) -> None:
+    state, opening, files = context.state, Opening(), context.contents(context.named_files)
+    for question, answer in state.facts.items():
+        opening.add_fact(question, answer or "")
+    for source in [*files, *state.pages]:
+        opening.add_data(source, Host(context).load(source), context.text)
+    start = "\n".join(["```python", *opening.shown, "```"]) if opening.shown else ""
+    if not (step.input or _write(context, step, "python", start)):
+        return
+    try:
+        code = as_function(opening, step.input)
+    except (SyntaxError, ValueError, RecursionError) as error:
+        step.ok, step.result = False, f"SyntaxError: {error}"
+        return
+    host = Host(context, may_remember=bool(re.search(r"(?i)\bremember\b", context.text)))
+    done = host.execute(code, {}, files if "open(" in code else {})
+    value = done.output.strip() if done.value is None else done.value
+    is_last_try = bool(state.tried("python"))  # these two signs of a slip are not proof of one
+    if done.error:
+        step.ok, step.result = False, done.error + f" {_SANDBOX_LACKS}" * ("ModuleNotFound" in done.error)
+    elif not done.files and (value == "" or (value in (0, [], {}) and (files or state.pages) and not is_last_try)):
+        step.ok, step.result = False, f"The result was {value!r}. Check how the data is split, and print the result."
+    elif (unused := left_out(context.text, code, opening)) and not is_last_try:
+        step.ok, step.result = False, f"The code does not use {' or '.join(unused)}, which the task needs."
+    else:
+        step.result, state.code, state.calls = str(value)[:2000], code, host.calls
+        context.succeed(value if value != "" else f"Made {', '.join(done.files)}")
+
+
+def terminal(context: Context, step: Step) -> None:
+    if wanted := _package_wanted(context):
+        _install(context, step, wanted)
+        return
+    quoted = re.search(r"(?s)```(?:\w+\n)?(.+?)```|`([^`]+)`", context.text)
+    if (
+        quoted
+        and context.state.tried("terminal")[-1:]
+        and context.state.tried("terminal")[-1].input == (quoted[1] or quoted[2])
+    ):
+        step.input = quoted[1] or quoted[2]
+        step.ok, step.result = False, context.state.tried("terminal")[-1].result
+        return
+    step.input = step.input or (quoted[1] or quoted[2] if quoted else "")
+    if not (step.input or _write(context, step, "shell", "")):
+        return
+    context.require_approval(f"Run in the terminal:\n{step.input}")
+    context.trail.private = True  # the workspace may hold what earlier tasks have read
+    context.trail.emit("terminal", "Running a command")
+    done = context.workshop.terminal.run(
+        step.input, context.key, context.contents(context.named_files), context.trail.check
+    )
+    context.files |= done.files
+    step.ok, step.result = not done.error, f"{done.output[-2000:].strip()}\n{done.error or ''}".strip()
+    if step.ok:
+        context.succeed(done.output.strip() or f"Made {', '.join(done.files) or 'no output'}")
+
+
+def _write(context: Context, step: Step, language: str, start: str) -> bool:
+    """The model sees its last attempt and the real error. The same attempt again is not run again."""
+    state, gateway = context.state, context.tools.gateway
+    attempts = [attempt for attempt in state.tried(step.tool) if not attempt.ok]
+    notes = list(filter(None, [state.guide, start]))
+    if attempts:
+        notes.append(
+            f"This attempt failed:\n{attempts[-1].input[:800]}\nError: {attempts[-1].result[-LONGEST_COMPLAINT:]}"
+        )
+        notes.append("Solve it in a different way.")
+    context.trail.emit("code", "Writing code")
+    script = gateway.is_usable(context.trail) and gateway.write_code(
+        context.trail, prompt(language), CODE_TOKENS, "\n".join(notes), task=context.text[:2000]
+    )
+    step.input = (script or "").strip()
+    if not step.input:
+        step.ok, step.result = False, "The chat model wrote no code."
+    elif repeated := next((attempt for attempt in attempts if attempt.input == step.input), None):
+        step.ok, step.result = False, repeated.result
+    return step.ok
+
+
+def _package_wanted(context: Context) -> str | None:
+    earlier = context.state.tried("terminal")
+    missing = _MISSING.findall(earlier[-1].result) if earlier else []
+    tried = {step.input for step in earlier}
+    return next((name for name in [*_INSTALL.findall(context.text), *missing] if f"install {name}" not in tried), None)
+
+
+def _install(context: Context, step: Step, package: str) -> None:
+    """Only wheels, whose installing runs none of their code, and only from where the admin has said."""
+    source, step.input = context.workshop.package_source, f"install {package}"
+    if not source:
+        step.ok, step.result = False, f"{package} cannot be installed: no source is set in NIGHTDESK_PACKAGES."
+        return
+    context.require_approval(f"Install the Python package {package}")
+    origin = ["--no-index", "--find-links", source] if Path(source).is_dir() else ["--index-url", source]
+    target = ["--target", str(context.workshop.terminal.packages(context.key)), "--upgrade", "--no-compile"]
+    command = [sys.executable, "-m", "pip", "--isolated", "install", "--only-binary=:all:", "--no-input", "--quiet"]
+    context.trail.sent += [f"pip install {package}"] * ("--index-url" in origin)
+    try:
+        seconds = min(INSTALL_SECONDS, context.trail.seconds_left)
+        done = subprocess.run(
+            [*command, "--disable-pip-version-check", *origin, *target, package],
+            capture_output=True,
+            text=True,
+            timeout=seconds,
+        )
+        step.ok, step.result = (
+            not done.returncode,
+            done.stderr.replace(source, "the source")[-500:] if done.returncode else "Installed.",
+        )
+    except subprocess.TimeoutExpired:
+        step.ok, step.result = False, "The install took too long."
+    if step.ok and re.fullmatch(rf"(?i)(?:please )?(?:pip )?{_INSTALL.pattern[4:]}\W*(?:package\W*)?", context.text):
+        context.succeed(f"Installed {package}.")

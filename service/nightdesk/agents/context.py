@@ -1,0 +1,97 @@
+"""What a task works with: its caller's rights and reach, and nothing of any other task."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from nightdesk.agents.credentials import Credentials
+from nightdesk.agents.skillbook import Skillbook
+from nightdesk.agents.state import NeedsApproval, TaskState
+from nightdesk.models.prompts import Prompt
+from nightdesk.research.claims import Section
+from nightdesk.research.tools import Tools
+from nightdesk.sources.formats.parsed import decode
+from nightdesk.trail import Trail
+from nightdesk_memory.corpus import Corpus
+from nightdesk_memory.library import Document
+from nightdesk_skills.sandbox.python import PythonSandbox
+from nightdesk_skills.sandbox.terminal import Terminal
+
+_FILE_NAME = re.compile(r"(?<![\w/.:-])[\w][\w./-]*\.[A-Za-z]\w{0,5}\b")
+URL = re.compile(r"https?://[^\s\"'<>`]*[^\s\"'<>`.,;:?)]")
+
+
+def prompt(name: str) -> Prompt:
+    return Prompt(Path(__file__).with_name("prompts") / f"{name}.txt")
+
+
+@dataclass
+class Workshop:
+    """The parts that all tasks share."""
+
+    python: PythonSandbox
+    terminal: Terminal
+    skills: Skillbook
+    credentials: Credentials
+    package_source: str | None
+
+
+@dataclass
+class Context:
+    text: str
+    state: TaskState
+    trail: Trail
+    tools: Tools
+    workshop: Workshop
+    key: str
+    collections: list[str]
+    web: bool
+    memory: bool
+    asks_first: bool  # before a risky action
+    may_delegate: bool
+    is_a_look_up: bool  # its superior has made it one plain question
+    corpus: Callable[[], Corpus]
+    browse: Callable[[Sequence[str]], None]
+    subordinates: Callable[[], dict[str, str | None]]  # each subtask, with its short result
+    sections: list[Section]  # the evidence behind what it has looked up
+    files: dict[str, bytes] = field(default_factory=dict)  # what it has made in this step
+    output: Any = None
+    skill_used: str | None = None
+
+    def require_approval(self, action: str) -> None:
+        if self.asks_first and action not in self.state.approved:
+            raise NeedsApproval(action)
+
+    def succeed(self, output: Any) -> None:
+        self.output, self.state.has_result = output, True
+
+    def document(self, name: str) -> Document | None:
+        """By its id, its name or the end of its path."""
+        library = self.tools.library
+        found = [library.get(name), *(library.named(collection, name) for collection in self.collections)]
+        return next(
+            (d for d in [*found, *library.ending_in(name)] if d and d.version_id and d.collection in self.collections),
+            None,
+        )
+
+    def read(self, document: Document) -> str:
+        """A data file as it was saved, and any other as its extracted text."""
+        assert document.version_id is not None
+        self.trail.private = True
+        self.trail.versions_read.add(document.version_id)
+        original = None if document.error or document.skipped else self.tools.library.original(document.id)
+        return decode(original) if original else self.tools.library.text(document.id) or ""
+
+    def files_in(self, text: str) -> dict[str, Document]:
+        names = dict.fromkeys(_FILE_NAME.findall(URL.sub("", text[:4000])))
+        return {Path(name).name: document for name in names if (document := self.document(name))}
+
+    @cached_property
+    def named_files(self) -> dict[str, Document]:
+        return self.files_in(self.text)
+
+    def contents(self, documents: dict[str, Document]) -> dict[str, bytes]:
+        return {name: self.read(document).encode() for name, document in documents.items()}

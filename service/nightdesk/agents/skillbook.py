@@ -1,0 +1,199 @@
+"""The stored skills, their versions, and which of them are failing."""
+
+import json
+import math
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+import sqlalchemy as sa
+
+from nightdesk.errors import Conflict, NotFound
+from nightdesk_memory.memories import Memories, Memory
+from nightdesk_memory.schema import memories, skill_sources, skill_versions, skills, versions
+from nightdesk_skills.sandbox.python import PythonSandbox
+from nightdesk_skills.skill import EXAMPLES, Example, Skill, built_in
+
+HOST_FUNCTIONS = [
+    "ask",
+    "ask_all",
+    "look_up",
+    "search",
+    "fetch",
+    "read", "load",
+    "table",
+    "documents",
+    "summarise",
+    "remember",
+    "save_table",
+]
+SHIPPED = "nightdesk"  # the key that owns the built-in skills
+
+
+@dataclass
+class Stored:
+    skill: Skill
+    version: int  # 0 for a built-in one
+    key: str
+    problem: str | None = None
+    uses: int = 0
+
+
+def call_key(name: str, arguments: Iterable[Any], options: dict[str, Any]) -> str:
+    return f"{name}({json.dumps([*arguments, *options.values()], ensure_ascii=False, default=str)[1:-1]})"
+
+
+class Skillbook:
+    def __init__(self, store: Memories, python: PythonSandbox) -> None:
+        self.memories, self.database, self.python = store, store.database, python
+        self.on_failure: Callable[[Stored], None] = lambda stored: None
+        self._built_in = built_in()
+        self._parsed = lru_cache(256)(Skill.from_json)
+        known = {memory.data["name"]: memory.text for memory in store.where(memories.c.kind == "skill")}
+        for stored in self.all():
+            if known.get(stored.skill.name) != stored.skill.manifest.description:
+                self._index(stored)
+
+    def all(self) -> list[Stored]:
+        own = {stored.skill.name: stored for stored in self._stored(sa.true())}
+        shipped = {name: Stored(skill, 0, SHIPPED) for name, skill in self._built_in.items()}
+        return [stored for _, stored in sorted((shipped | own).items())]
+
+    def find(self, name: str) -> Stored | None:
+        shipped = Stored(self._built_in[name], 0, SHIPPED) if name in self._built_in else None
+        return next(iter(self._stored(skills.c.name == name)), shipped)
+
+    def get(self, name: str) -> Stored:
+        if found := self.find(name):
+            return found
+        raise NotFound(f"There is no skill named {name[:100]!r}.")
+
+    def versions(self, name: str) -> list[int]:
+        query = sa.select(skill_versions.c.number).where(skill_versions.c.name == name).order_by("number")
+        return [0] * (name in self._built_in) + [row.number for row in self.database.rows(query)]
+
+    def nearest(self, text: str, least: float) -> list[Stored]:
+        near = self.memories.nearest(text, ["skill"], 5, least)
+        return [stored for memory, _ in near if (stored := self.find(memory.data["name"]))]
+
+    def put(self, skill: Skill, key: str, sources: Iterable[int] = ()) -> Stored:
+        """A new version must pass its examples, and the old ones too unless it brings its own to a skill that works."""
+        old = self.find(skill.name)
+        if old and old.skill.files == skill.files:
+            return old
+        if old and old.skill.examples and (old.problem or EXAMPLES not in skill.files):
+            examples = [*old.skill.examples, *(new for new in skill.examples if new not in old.skill.examples)]
+            skill = Skill.from_files(
+                skill.files | {EXAMPLES: json.dumps([e.model_dump(exclude_defaults=True) for e in examples])}
+            )
+        if failure := self.failure(skill):
+            raise Conflict(f"The skill was not saved. {failure}")
+        with self.database.write() as connection:
+            latest = connection.scalar(
+                sa.select(sa.func.max(skill_versions.c.number)).where(skill_versions.c.name == skill.name)
+            )
+            row = {"version": (latest or 0) + 1, "problem": None}
+            if not connection.execute(skills.update().where(skills.c.name == skill.name), row).rowcount:
+                connection.execute(skills.insert(), row | {"name": skill.name, "key": key})
+            connection.execute(
+                skill_versions.insert(), {"name": skill.name, "number": row["version"], "files": skill.files}
+            )
+            known = sa.select(skill_sources.c.version).where(skill_sources.c.name == skill.name)
+            new = sa.select(sa.literal(skill.name), versions.c.id).where(
+                versions.c.id.in_(list(sources)), versions.c.id.not_in(known)
+            )
+            connection.execute(skill_sources.insert().from_select(["name", "version"], new))
+        self._index(stored := self.get(skill.name))
+        return stored
+
+    def failure(self, skill: Skill) -> str | None:
+        """Runs each example in a fresh sandbox, in which a host function gives only what was recorded."""
+        for number, example in enumerate(skill.examples if skill.code else [], 1):
+            files = {name: text.encode() for name, text in example.files.items()}
+            done = self.python.run(skill.code or "", example.inputs, _replay(example), files)
+            if done.error or not _is_equal(done.value, example.output):
+                gave = done.error or repr(done.value)
+                return f"Example {number} should give {example.output!r:.200}, but gave {gave:.300}."
+        return None
+
+    def roll_back(self, name: str, version: int | None) -> Stored:
+        current, numbers = self.get(name), self.versions(name)
+        version = max((n for n in numbers if n < current.version), default=-1) if version is None else version
+        if version not in numbers:
+            raise NotFound(f"The skill {name} has no such version. It has: {', '.join(map(str, numbers))}.")
+        self._update(name, version=version, problem=None)
+        self._index(stored := self.get(name))
+        return stored
+
+    def count_use(self, name: str) -> None:
+        self._update(name, uses=skills.c.uses + 1, problem=None)
+
+    def mark_failing(self, stored: Stored, problem: str) -> None:
+        """Its owner is told once."""
+        self._update(stored.skill.name, problem=problem)
+        if not stored.problem:
+            stored.problem = problem
+            self.on_failure(stored)
+
+    def delete(self, name: str) -> None:
+        if not self.get(name).version and len(self.versions(name)) == 1:
+            raise Conflict("A built-in skill cannot be deleted.")
+        with self.database.write() as connection:
+            self._delete(connection, [name])
+        if shipped := self.find(name):
+            self._index(shipped)
+
+    def erase(self, connection: sa.Connection, document: str) -> None:
+        """A skill that was learnt on a document holds some of its text in its examples."""
+        derived = sa.select(skill_sources.c.name).join(versions).where(versions.c.document == document)
+        if names := list(connection.scalars(derived)):
+            self._delete(connection, names)
+            self._parsed.cache_clear()
+
+    def _delete(self, connection: sa.Connection, names: list[str]) -> None:
+        connection.execute(skills.delete().where(skills.c.name.in_(names)))
+        self.memories.delete(connection, _memories_of(names))
+
+    def _update(self, name: str, **changed: Any) -> None:
+        with self.database.write() as connection:
+            connection.execute(skills.update().where(skills.c.name == name).values(changed))
+
+    def _stored(self, which: sa.ColumnElement[bool]) -> list[Stored]:
+        in_use = (skill_versions.c.name == skills.c.name) & (skill_versions.c.number == skills.c.version)
+        files = sa.cast(skill_versions.c.files, sa.Text).label("files")
+        rows = self.database.rows(
+            sa.select(skills, files).select_from(skills.outerjoin(skill_versions, in_use)).where(which)
+        )
+        return [
+            Stored(self._parsed(r.files) if r.version else self._built_in[r.name], r.version, r.key, r.problem, r.uses)
+            for r in rows
+        ]
+
+    def _index(self, stored: Stored) -> None:
+        skill = stored.skill
+        with self.database.write() as connection:
+            self.memories.delete(connection, _memories_of([skill.name]))
+        self.memories.add([(Memory.of("skill", skill.manifest.description, stored.key, data={"name": skill.name}), [])])
+
+
+def _memories_of(names: list[str]) -> sa.ColumnElement[bool]:
+    return sa.and_(memories.c.kind == "skill", memories.c.data["name"].as_string().in_(names))
+
+
+def _replay(example: Example) -> dict[str, Callable[..., Any]]:
+    def recorded(name: str) -> Callable[..., Any]:
+        def call(*arguments: Any, **options: Any) -> Any:
+            key = call_key(name, arguments, options)
+            if key not in example.calls and name not in ("remember", "save_table"):
+                raise LookupError(f"the example has no record of {key[:200]}")
+            return example.calls.get(key)
+
+        return call
+
+    return {name: recorded(name) for name in HOST_FUNCTIONS}
+
+
+def _is_equal(one: Any, other: Any) -> bool:
+    are_numbers = all(isinstance(value, int | float) for value in (one, other))
+    return math.isclose(one, other, rel_tol=1e-9) if are_numbers else bool(one == other)
