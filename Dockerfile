@@ -11,7 +11,7 @@ RUN uv sync --frozen --no-dev --no-editable
 
 FROM python:3.12.11-slim-bookworm
 RUN apt-get update && apt-get install -y --no-install-recommends tesseract-ocr && rm -r /var/lib/apt/lists
-RUN useradd --create-home --uid 1000 nightdesk && install -d -o nightdesk /data
+RUN useradd --create-home --uid 1000 nightdesk && install -d -o nightdesk /data /sandbox
 COPY --from=build /opt/nightdesk /opt/nightdesk
 ENV PATH=/opt/nightdesk/bin:$PATH NIGHTDESK_HOME=/data/home NIGHTDESK_CACHE=/data/cache
 USER nightdesk

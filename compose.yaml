@@ -13,14 +13,30 @@ services:
       NIGHTDESK_REACH: ${NIGHTDESK_REACH:-}
       NIGHTDESK_ALLOW_HOSTS: ${NIGHTDESK_ALLOW_HOSTS:-}
       NIGHTDESK_ADMIN_KEY: ${NIGHTDESK_ADMIN_KEY:-}
-    volumes: ["data:/data"]
+      NIGHTDESK_PACKAGES: ${NIGHTDESK_PACKAGES:-}
+      NIGHTDESK_SANDBOX_SOCKET: /sandbox/socket
+    volumes: ["data:/data", "sandbox:/sandbox"]
     depends_on:
+      sandbox: {condition: service_started}
       ollama: {condition: service_healthy}
       searxng: {condition: service_healthy}
     healthcheck:
       test: [CMD, python, -c, "import urllib.request as r; r.urlopen('http://127.0.0.1:8765/healthz')"]
       interval: 10s
       start_period: 60m  # the first start downloads the models
+
+  sandbox:  # the tasks' terminal
+    build: .
+    restart: unless-stopped
+    command: [python, -m, nightdesk_skills.sandbox.sidecar, /sandbox/socket, /sandbox/workspaces]
+    network_mode: none
+    read_only: true
+    tmpfs: ["/tmp:size=256m"]
+    cap_drop: [ALL]
+    security_opt: ["no-new-privileges:true"]
+    pids_limit: 256
+    mem_limit: 2g
+    volumes: ["sandbox:/sandbox"]
 
   ollama:
     image: ollama/ollama:0.24.0
@@ -53,3 +69,4 @@ services:
 
 volumes:
   data:
+  sandbox:

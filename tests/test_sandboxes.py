@@ -30,7 +30,7 @@ def monty(monkeypatch):
         ("while True: print('x' * 1000)", "MemoryError"),
         ("import subprocess", "ModuleNotFound"),
         ("import socket", "ModuleNotFound"),
-        (f"return open({str(ROOT / 'README.md')!r}).read()", "Permission"),
+        ("return open('/etc/passwd').read()", "Permission"),
         ("return open('/work/../etc/hostname').read()", "Permission"),
         ("open('big', 'w').write('x' * 2**25)", "OSError"),
     ],
@@ -94,9 +94,9 @@ def test_without_a_sandbox_there_is_no_terminal(tmp_path, monkeypatch):
 @pytest.mark.usefixtures("shell")
 def test_the_sidecar_runs_commands_and_leaves_none_behind(tmp_path):
     """bubblewrap stands in for its container."""
-    container = ["bwrap", "--unshare-all", "--die-with-parent", "--ro-bind", "/", "/", "--proc", "/proc", "--dev", "/dev"]
+    container = "bwrap --unshare-all --die-with-parent --ro-bind / / --proc /proc --dev /dev"
     sidecar = [sys.executable, "-m", "nightdesk_skills.sandbox.sidecar", tmp_path / "sock", tmp_path]
-    with subprocess.Popen([*container, "--bind", tmp_path, tmp_path, *sidecar]) as process:
+    with subprocess.Popen([*container.split(), "--bind", tmp_path, tmp_path, *sidecar]) as process:
         try:
             until((tmp_path / "sock").exists)
             terminal = Terminal(tmp_path, tmp_path / "sock")

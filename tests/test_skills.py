@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from servers import page
 
 from nightdesk.agents.lifting import inputs_in, skill_from_code
+from nightdesk.agents.reuse import goes_the_other_way
 from nightdesk.spreadsheet import write_table
 from nightdesk_skills.skill import BUILT_IN, Example, InvalidSkill, Skill
 
@@ -64,8 +65,11 @@ def test_a_bad_folder_is_refused_with_its_cause(files, cause):
 
 def test_another_agents_instructions_guide_a_task(start, ollama):
     api = start()
-    head = "---\r\nname: tips\r\ndescription: Works out the tip on a restaurant bill.\r\nallowed-tools: Read\r\nx: 1\r\n---\r\n"
-    api.put("/v1/skills/tips", json={"files": {"SKILL.md": f"{head}# Tips\r\nThe tip is 12% of the bill."}}).raise_for_status()
+    head = "---\r\nname: tips\r\ndescription: Works out the tip on a restaurant bill.\r\n"
+    head += "allowed-tools: Read\r\nx: 1\r\n---\r\n"
+    api.put(
+        "/v1/skills/tips", json={"files": {"SKILL.md": f"{head}# Tips\r\nThe tip is 12% of the bill."}}
+    ).raise_for_status()
     ollama.script = lambda prompt: "print(50 * 0.12)"
     run = api.run("Work out the tip on a restaurant bill of 50", "task")
     assert (run["output"], run["reused"]) == (6, "tips") and "12%" in ollama.chats[0]["messages"][-1]["content"]
@@ -88,11 +92,13 @@ def test_a_question_and_a_report_saved_as_skills_run_on_another_subject(start, e
         skill(api, "watch", target=f"{site.url}/Blipkin/fees"),
     ):
         assert "$350" in run["text"] and "$900" not in run["text"]
+    assert skill(api, "watch", target=f"{site.url}/gone")["outcome"] == "search_unavailable"
 
 
 def test_the_built_in_skills_on_the_library(api):
     api.add_examples()
     table = skill(api, "fill-table", subjects=["Tug", "Skiff"], questions=["What does the {} weigh?"], format="xlsx")
+    assert table["files"] == ["table.xlsx"], table["error"]
     sheet = openpyxl.load_workbook(io.BytesIO(api.get(f"/v1/runs/{table['id']}/files/table.xlsx").content)).active
     assert [row[1] for row in sheet.values][1:] == ["41 kg [models.csv, row 3]", "24 kg [models.csv, row 1]"]
 
@@ -106,7 +112,11 @@ def test_the_built_in_skills_on_the_library(api):
 
     api.add({"flyer.txt": "The frame warranty lasts 12 years."})
     assert skill(api, "cross-check", document="flyer.txt")["crosscheck"][0]["finding"] == "conflict"
-    assert api.get("/v1/memory", params={"q": "a security survey", "area": "skills"}).json()["items"][0]["text"].startswith("Answers a q")
+    assert (
+        api.get("/v1/memory", params={"q": "a security survey", "area": "skills"})
+        .json()["items"][0]["text"]
+        .startswith("Answers a q")
+    )
 
 
 @pytest.mark.usefixtures("encoders")
@@ -114,7 +124,9 @@ def test_skills_follow_the_specification_and_travel_as_folders(tmp_path):
     assert [skills_ref.validate(folder) for folder in BUILT_IN.iterdir() if folder.name != "__pycache__"] == [[]] * 6
     assert cli("skill", "export", "questionnaire", tmp_path).returncode == 0
     assert "version 0" in cli("skill", "import", tmp_path / "questionnaire").stdout
-    done = cli("skill", "run", "questionnaire", 'questions=["What does the Tug cost?"]', "--in", EXAMPLES, "--files", tmp_path)
+    done = cli(
+        "skill", "run", "questionnaire", 'questions=["What does the Tug cost?"]', "--in", EXAMPLES, "--files", tmp_path
+    )
     assert "5,200" in done.stdout and "5,200" in (tmp_path / "answers.csv").read_text()
 
 
@@ -137,6 +149,14 @@ def test_a_value_becomes_an_input_only_where_that_is_safe(task, code, other, exp
     exec(made.code, namespace)
     assert (inputs and namespace["run"](**inputs)) == expected
     assert namespace["run"](**inputs_in(task, made)) == pytest.approx(eval(code))
+
+
+@pytest.mark.parametrize(
+    ("task", "is_reversed"),
+    [("Convert 30 km into miles", True), ("Convert 3 kilometres to miles", True), ("Convert 30 miles to km", False)],
+)
+def test_a_conversion_is_not_used_backwards(task, is_reversed):
+    assert goes_the_other_way(task, "Converts a distance in miles to kilometres.") == is_reversed
 
 
 @given(st.text("=+-@\t a1", min_size=1))

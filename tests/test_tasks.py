@@ -84,7 +84,9 @@ def test_the_terminal_waits_for_approval_across_a_kill_and_its_files_can_be_down
     _, refused = decide(api, api.run("Run `rm tally.txt` in the shell", "task"), approve=False)
     assert refused["outcome"] == "denied"
 
-    flood = api.run("Run `cat tally.txt; timeout 3 sh -c 'while :; do :; done'` in the shell", "task", wait=0, approval="never")
+    flood = api.run(
+        "Run `cat tally.txt; timeout 3 sh -c 'while :; do :; done'` in the shell", "task", wait=0, approval="never"
+    )
     until(lambda: api.get(f"/v1/runs/{flood['id']}").json()["status"] == "running")
     assert api.run("Remember that the sky is up.", "task")["output"] == "Remembered."
     assert "once" in api.get(f"/v1/runs/{flood['id']}?wait=30").json()["error"]
@@ -126,7 +128,9 @@ def test_an_unfamiliar_api_is_parsed_with_credentials_that_code_never_sees(start
     first = api.run(f"Add up the n of all items at {site.url}/north", "task")
     second = api.run(f"Add up the n of all items at {site.url}/south", "task")
     assert (first["output"], second["output"], len(ollama.chats), first["private"]) == (7, 11, 1, True)
-    assert "s3cr3t" not in str([first, ollama.chats, api.get(f"/v1/skills/{second['reused']}").text, api.get("/v1/credentials").text])
+    assert "s3cr3t" not in str(
+        [first, ollama.chats, api.get(f"/v1/skills/{second['reused']}").text, api.get("/v1/credentials").text]
+    )
 
 
 def test_private_text_goes_out_only_as_approved_even_if_the_code_catches_the_refusal(start, ollama, engine, site):

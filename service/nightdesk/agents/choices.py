@@ -92,7 +92,8 @@ def _ways_to_compute(context: Context) -> list[ToolName]:
     wants_shell = _SHELL.search(f"{context.text} {state.guide}")
     if not (wants_shell or lacks_module) or context.workshop.terminal.problem():
         return ["python"] if may_use_python and not re.search(r"`.+`", context.text * bool(wants_shell)) else []
-    if len(state.tried("terminal")) >= ATTEMPTS:
+    commands = state.tried("terminal")
+    if len(commands) >= ATTEMPTS or any(step.input.startswith("install ") and not step.ok for step in commands):
         return []
     return ["terminal"] if _SHELL.search(context.text) or not may_use_python else ["python", "terminal"]
 

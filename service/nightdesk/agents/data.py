@@ -1,4 +1,4 @@
-"""Reads a data file into plain values, since a small model goes wrong more often in splitting text than in computing."""
+"""Reads a data file into plain values, since a small model fails more often at splitting text than at computing."""
 
 import configparser
 import contextlib
@@ -7,7 +7,7 @@ import json
 import re
 import tomllib
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import yaml
@@ -22,7 +22,8 @@ _PAIR = re.compile(r'([\w.-]+)=("[^"]*"|[^\s,;]*)')
 def parse(text: str, suffix: str = "") -> Any:
     """Structured text by its own parser, lines of fields as rows, and anything else as lines."""
     lines = [line for line in text.splitlines() if line.strip()]
-    readers = {".toml": tomllib.loads, ".yaml": _yaml, ".yml": _yaml, ".ini": _ini, ".cfg": _ini, ".conf": _ini}
+    readers: dict[str, Callable[[str], Any]] = {".toml": tomllib.loads, ".yaml": _yaml, ".yml": _yaml}
+    readers |= dict.fromkeys((".ini", ".cfg", ".conf"), _ini)
     for read in (readers.get(suffix, json.loads), lambda _: [json.loads(line) for line in lines]):
         with contextlib.suppress(ValueError, RecursionError, configparser.Error, yaml.YAMLError):
             return json.loads(json.dumps(read(text), default=str))
@@ -45,7 +46,9 @@ def described(name: str, data: Any, task: str) -> str:
     wanted = set(re.findall(r"\w+", task))
     item = max(data[:1000], key=lambda item: len(wanted.intersection(re.findall(r"\w+", str(item)))))
     line = f"{name} is a list. Each item is like {_shortened(item, 12)!r:.{PREVIEW}}"
-    places = [f"item[{place}] is {cell!r:.40}" for place, cell in enumerate(item[:10])] if isinstance(item, list) else []
+    places = (
+        [f"item[{place}] is {cell!r:.40}" for place, cell in enumerate(item[:10])] if isinstance(item, list) else []
+    )
     return f"{line}, so {', '.join(places)}." if places else f"{line}."
 
 

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from nightdesk.agents.context import URL, Context
-from nightdesk.agents.data import parse
 from nightdesk.agents.credentials import origin_of
+from nightdesk.agents.data import parse
 from nightdesk.agents.skillbook import HOST_FUNCTIONS, call_key
 from nightdesk.agents.state import NeedsApproval
 from nightdesk.errors import Cancelled, NightdeskError, OutOfBudget
@@ -131,7 +131,11 @@ class Host:
         document = self._document(source)
         text, suffix = self.context.read(document), suffix_of(document.name)
         is_office = READERS.get(suffix) in BINARY_READERS and self.tools.library.tables(document.version_id or 0)
-        return parse(write_table(self.table(source), "csv").decode("utf-8-sig"), ".csv") if is_office else parse(text, suffix)
+        return (
+            parse(write_table(self.table(source), "csv").decode("utf-8-sig"), ".csv")
+            if is_office
+            else parse(text, suffix)
+        )
 
     def table(self, name: str, number: int = 0) -> list[dict[str, str]]:
         document = self._document(name)

@@ -30,7 +30,11 @@ _SPELLINGS = {
 _TYPES = {"number": "int | float", "numbers": "list"}
 _EVERYDAY = {0, 1, 2, 100}  # these turn up in code for reasons of their own
 _UNRELATED = _EVERYDAY | {-1, 0.5, 3, 5, 7, 9, 10, 12, 24, 32, 60, 365, 1000, 3600}
-_DERIVED: dict[str, Callable[[float], float]] = {"{}": lambda n: n, "({} / 100)": lambda n: n / 100, "({} + 1)": lambda n: n + 1}
+_DERIVED: dict[str, Callable[[float], float]] = {
+    "{}": lambda n: n,
+    "({} / 100)": lambda n: n / 100,
+    "({} + 1)": lambda n: n + 1,
+}
 _DERIVED |= {"(1 + {} / 100)": lambda n: 1 + n / 100, "(1 - {} / 100)": lambda n: 1 - n / 100}
 
 
@@ -105,7 +109,8 @@ def unused_numbers(task: str, nodes: list[ast.AST]) -> list[str]:
     return [
         task[literal.start : literal.end]
         for literal in _literals(task)
-        if literal.kind == "number" and not any(_form(c, literal) or (isinstance(c, str) and str(literal.value) in c) for c in constants)
+        if literal.kind == "number"
+        and not any(_form(c, literal) or (isinstance(c, str) and str(literal.value) in c) for c in constants)
     ]
 
 

@@ -26,9 +26,7 @@ def repair(context: Context, stored: Stored, inputs: dict[str, Any]) -> Stored |
         context.state.steps.append(Step(tool="python", input=code, result=error or "", ok=False))
         seen = "".join(f"\n{call} gave {result!r:.300}" for call, result in list(host.calls.items())[:2])
         evidence = f"```python\n{code[:3000]}\n```\nWith {inputs!r:.300}:{seen}\n{error}"
-        written = gateway.write_code(
-            context.trail, prompt("repair"), 500, evidence, task=old.manifest.description
-        )
+        written = gateway.write_code(context.trail, prompt("repair"), 500, evidence, task=old.manifest.description)
         if not written or any(step.input.strip() == written.strip() for step in context.state.steps):
             break
         code = f"{written.strip()}\n"

@@ -1,6 +1,7 @@
 """Finds a skill for a task, runs it, and saves what worked as a new one."""
 
 import json
+import re
 from typing import Any
 
 from nightdesk.agents.context import Context, prompt
@@ -15,6 +16,7 @@ from nightdesk_skills.sandbox import Execution
 from nightdesk_skills.skill import Example, InvalidSkill, Skill
 
 LEAST_CLOSENESS = 0.35
+LEAST_WITH_ITS_VERB = 0.5
 LEAST_RELEVANCE = -2.0  # the ranker's logit, for a skill that is known only by its description
 LONGEST_GUIDE = 700  # characters
 LARGEST_EXAMPLE = 500_000
@@ -70,7 +72,9 @@ def call(context: Context, stored: Stored, inputs: dict[str, Any]) -> Execution:
 def save(context: Context, name: str | None = None) -> Skill | None:
     """Keeps the code that solved the task, if it gives the same result again in a fresh sandbox."""
     state, skills = context.state, context.workshop.skills
-    files = {name: data.decode() for name, data in context.contents(context.named_files).items() if "open(" in state.code}
+    files = {
+        name: data.decode() for name, data in context.contents(context.named_files).items() if "open(" in state.code
+    }
     example = Example(output=context.output, files=files, calls=state.calls)
     if not state.code or len(example.model_dump_json()) > LARGEST_EXAMPLE:
         return None
@@ -113,9 +117,22 @@ def _is_described(context: Context, found: Skill) -> bool:
     vectors = encoders.embedder.embed_again([context.text[:1000], description])
     if found.name in context.text.lower() and "-" in found.name:
         return True
-    return (
-        vectors[0] @ vectors[1] > LEAST_CLOSENESS
-        and encoders.ranker().score(context.text[:1000], [description])[0] > LEAST_RELEVANCE
+    closeness = vectors[0] @ vectors[1]
+    if closeness <= LEAST_CLOSENESS or goes_the_other_way(context.text[:1000], description):
+        return False
+    has_its_verb = closeness > LEAST_WITH_ITS_VERB and terms(description)[:1] == terms(context.text[:1000])[:1]
+    return has_its_verb or encoders.ranker().score(context.text[:1000], [description])[0] > LEAST_RELEVANCE
+
+
+def goes_the_other_way(task: str, description: str) -> bool:
+    """Miles to kilometres, and kilometres to miles, look the same to the encoders."""
+    asked, offered = (
+        [set(terms(side)) for side in re.split(r" (?:in)?to ", text, maxsplit=1)] for text in (task, description)
+    )
+    if len(asked) < 2 or len(offered) < 2:
+        return False
+    return any(asked[side] & offered[1 - side] and not asked[side] & offered[side] for side in (0, 1)) or bool(
+        (asked[1] - asked[0]) & (offered[0] - offered[1]) and (asked[0] - asked[1]) & (offered[1] - offered[0])
     )
 
 

@@ -1,11 +1,8 @@
 """Turns the script that a model writes into a function whose value is the result."""
 
 import ast
-import csv
-import json
 import keyword
 import re
-from collections.abc import Mapping
 
 from nightdesk.agents.data import described
 from nightdesk.agents.host import as_value
@@ -70,7 +67,10 @@ def left_out(task: str, code: str, opening: Opening) -> list[str]:
     """The task's figures, and the values looked up for it, that the code never uses."""
     nodes = list(ast.walk(ast.parse(code)))
     used = {node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load)}
-    return [*unused_numbers(task, nodes), *sorted(opening.names - used - ({"items", "data"} if "open(" in code else set()))]
+    return [
+        *unused_numbers(task, nodes),
+        *sorted(opening.names - used - ({"items", "data"} if "open(" in code else set())),
+    ]
 
 
 def _return_last(body: list[ast.stmt]) -> None:

@@ -69,35 +69,14 @@ class Terminal:
             return self._in_the_sidecar(command, workspace, check)
         is_root = os.geteuid() == 0
         if is_root:
-            os.chown(workspace, NOBODY, NOBODY)
+            for folder in (workspace, packages):
+                os.chown(folder, NOBODY, NOBODY)
         mounts = {"/work": workspace, "/packages": packages, "/python": Path(sys.base_prefix)}
         arguments = ["bwrap", "--unshare-all", "--clearenv", "--cap-drop", "ALL", "--die-with-parent", "--new-session"]
-        arguments += [
-            "--proc",
-            "/proc",
-            "--dev",
-            "/dev",
-            "--perms",
-            "1777",
-            "--size",
-            str(2**28),
-            "--tmpfs",
-            "/tmp",
-            "--chdir",
-            "/work",
-        ]
-        arguments += [
-            "--perms",
-            "1777",
-            "--size",
-            str(2**26),
-            "--tmpfs",
-            "/dev/shm",
-            "--remount-ro",
-            "/dev",
-            "--hostname",
-            "sandbox",
-        ]
+        arguments += ["--proc", "/proc", "--dev", "/dev", "--hostname", "sandbox"]
+        for path, size in {"/tmp": 2**28, "/dev/shm": 2**26}.items():
+            arguments += ["--perms", "1777", "--size", str(size), "--tmpfs", path]
+        arguments += ["--remount-ro", "/dev"]
         arguments += [part for path in SYSTEM for part in ("--ro-bind-try", path, path)]
         for target, source in mounts.items():
             arguments += ["--bind" if target == "/work" else "--ro-bind", str(source), target]
@@ -109,7 +88,7 @@ class Terminal:
             arguments += ["--cap-add", "CAP_SETUID", "--cap-add", "CAP_SETGID"]
             drop = ["/usr/bin/setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups", "--inh-caps=-all"]
         process = subprocess.Popen(
-            [*arguments, "--remount-ro", "/", *drop, *limited(command)],
+            [*arguments, "--remount-ro", "/", *drop, "/usr/bin/env", "--chdir=/work", *limited(command)],
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,

@@ -2,9 +2,11 @@ import re
 
 
 def about(subject, question):
-    named = re.sub(r"\{\w*\}|\b(?:it|they)\b", lambda _: subject, question, count=1)
-    named = re.sub(r"\b(?:its|their)\b", lambda _: subject + "'s", named, count=1) if named == question else named
-    return named if named != question else f"{subject}: {question}"
+    for pattern, name in [(r"\{\w*\}|\b(?:it|they)\b", subject), (r"\b(?:its|their)\b", subject + "'s")]:
+        found = re.search(pattern, question)
+        if found:
+            return question[: found.start()] + name + question[found.end() :]
+    return f"{subject}: {question}"
 
 
 def cell(found):
