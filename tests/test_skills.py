@@ -40,6 +40,7 @@ def test_a_skill_has_typed_inputs_versions_and_examples_that_a_repair_must_pass(
 
     failed = skill(api, "halve", amount=6)
     assert failed["status"] == "failed" and api.get("/v1/skills/halve").json()["status"] == "failing"
+    assert "failing" in failed["notices"][0] and api.get("/v1/status").json()["failing_skills"] == ["halve"]
     assert "Example 1" in put(api, "def run(amount: int):\n    return 3\n").json()["detail"]
     attempts = ["def run(amount: int):\n    return 3", "def run(amount: int):\n    return amount / 2"]
     ollama.script = lambda prompt: attempts.pop(0)

@@ -66,6 +66,7 @@ def call(context: Context, stored: Stored, inputs: dict[str, Any]) -> Execution:
             context.trail.notice(done.output.strip()[:300])
     elif not host.was_refused and not done.error.startswith("FileNotFoundError"):
         skills.mark_failing(stored, done.error.partition(":")[0])  # the rest may quote a source
+        context.trail.notice(f"The skill {found.name} is marked as failing. Repair it, or roll it back.")
     return done
 
 

@@ -48,7 +48,6 @@ def call_key(name: str, arguments: Iterable[Any], options: dict[str, Any]) -> st
 class Skillbook:
     def __init__(self, store: Memories, python: PythonSandbox) -> None:
         self.memories, self.database, self.python = store, store.database, python
-        self.on_failure: Callable[[Stored], None] = lambda stored: None
         self._built_in = built_in()
         self._parsed = lru_cache(256)(Skill.from_json)
         known = {memory.data["name"]: memory.text for memory in store.where(memories.c.kind == "skill")}
@@ -131,11 +130,11 @@ class Skillbook:
         self._update(name, uses=skills.c.uses + 1, problem=None)
 
     def mark_failing(self, stored: Stored, problem: str) -> None:
-        """Its owner is told once."""
         self._update(stored.skill.name, problem=problem)
-        if not stored.problem:
-            stored.problem = problem
-            self.on_failure(stored)
+        stored.problem = problem
+
+    def failing(self) -> list[str]:
+        return [row.name for row in self.database.rows(sa.select(skills.c.name).where(skills.c.problem.is_not(None)))]
 
     def delete(self, name: str) -> None:
         if not self.get(name).version and len(self.versions(name)) == 1:

@@ -15,6 +15,7 @@ class ServiceStatus(BaseModel):
     reach: str
     indexing: int = Field(description="Passages that still wait for their vectors.")
     indexing_problem: str | None
+    failing_skills: list[str]
     problem: str | None = Field(description="Why the service is not ready.")
 
 
@@ -29,5 +30,6 @@ def get_status(desk: TheDesk) -> ServiceStatus:
         reach=desk.settings.reach_mode,
         indexing=desk.tools.embedding.backlog(),
         indexing_problem=desk.tools.embedding.problem,
+        failing_skills=desk.workshop.skills.failing(),
         problem=problem,
     )

@@ -6,6 +6,7 @@ from nightdesk.agents.context import URL
 from nightdesk.research.claims import Section
 from nightdesk.research.dossier import Dossier
 from nightdesk.research.reports.brief import read_brief
+from nightdesk.research.reports.depth import DEPTHS
 from nightdesk.research.voices import Subject, headline
 from nightdesk.runs.job import Job
 
@@ -28,7 +29,9 @@ def digest(job: Job) -> None:
         visit.read([progress.subject])
     dossier = Dossier(Subject(""), job.tools.corpus([], progress.pages), job.trail)
     statements = dossier.statements(dossier.on_the_pages())
-    for heading, said in groupby(statements, lambda s: s.quote.passage.heading or headline(s.quote.passage)):
+    if len(statements) > (most := DEPTHS[job.request.depth].statements):
+        job.trail.notice(f"At this depth, only the page's first {most:,} statements are given.")
+    for heading, said in groupby(statements[:most], lambda s: s.quote.passage.heading or headline(s.quote.passage)):
         progress.sections.append(Section(heading=heading, claims=[statement.quote.claim() for statement in said]))
     if not progress.pages:
         progress.outcome, progress.error = "search_unavailable", f"{progress.subject} could not be read."
