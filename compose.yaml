@@ -17,7 +17,7 @@ services:
       NIGHTDESK_SANDBOX_SOCKET: /sandbox/socket
     volumes: ["data:/data", "sandbox:/sandbox"]
     depends_on:
-      sandbox: {condition: service_started}
+      sandbox: {condition: service_healthy}
       ollama: {condition: service_healthy}
       searxng: {condition: service_healthy}
     healthcheck:
@@ -37,6 +37,9 @@ services:
     pids_limit: 256
     mem_limit: 2g
     volumes: ["sandbox:/sandbox"]
+    healthcheck:
+      test: [CMD, test, -S, /sandbox/socket]
+      interval: 10s
 
   ollama:
     image: ollama/ollama:0.24.0

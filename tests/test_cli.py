@@ -24,7 +24,7 @@ def test_commands_go_through_the_running_service(spawn, tmp_path):
     for year in ("2025", "2026"):
         (tmp_path / year).mkdir()
         (tmp_path / year / "notes.txt").write_text(f"These are the notes of {year}.")
-        (tmp_path / year / "photo.jpg").write_bytes(b"\xff\xd8")
+        (tmp_path / year / "song.mp3").write_bytes(b"\xff\xd8")
         added = cli("add", tmp_path / year)
         assert added.returncode == 0 and "1 unsupported" in added.stderr
     cli("add", tmp_path / "2026")

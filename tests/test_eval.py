@@ -26,7 +26,8 @@ RIDDLES = {
 def test_a_large_model_that_is_always_right_lifts_the_score(start, ollama):
     def score(api):
         api.add(ROTA)
-        return sum(api.run(question)["answer"] in (answer, f"the {answer}") for question, answer in RIDDLES.items())
+        given = [api.run(question, memory=False)["answer"] for question in RIDDLES]
+        return sum(said in (answer, f"the {answer}") for said, answer in zip(given, RIDDLES.values(), strict=True))
 
     ollama.script = lambda prompt: {"answer": RIDDLES[prompt.rsplit("Question: ", 1)[1]]}
     alone = score(start())

@@ -51,7 +51,7 @@ def test_malformed_replies_are_retried_once_and_then_named(desk, ollama, reply):
 def test_a_model_that_repeats_itself_is_heard_once(desk, ollama):
     """Case 2."""
     ollama.script = lambda prompt: {"sentences": [REWORDED] * 8}
-    assert said(desk.run(WHY)) == [REWORDED]
+    assert said(desk.run(WHY, memory=False)) == [REWORDED]
     ollama.script = lambda prompt: (200, {"message": {"content": "cache " * 30}, "done": False})
     assert said(desk.run(WHY)) == [FACT]
 

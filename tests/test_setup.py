@@ -74,4 +74,5 @@ def test_compose_pins_images_checks_health_and_publishes_only_our_port():
     assert [name for name, service in services.items() if "ports" in service] == ["nightdesk"]
     assert all("healthcheck" in service for service in services.values())
     assert all(services[name]["image"].split(":")[1][0].isdigit() for name in ("ollama", "searxng"))
-    assert list(compose["volumes"]) == ["data"]
+    assert list(compose["volumes"]) == ["data", "sandbox"]
+    assert (services["sandbox"]["network_mode"], services["sandbox"]["volumes"]) == ("none", ["sandbox:/sandbox"])
