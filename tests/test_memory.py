@@ -175,3 +175,9 @@ def test_only_a_new_value_for_the_same_thing_supersedes(old, new, expected):
 def test_last_month_is_the_calendar_month_before():
     asked = asked_about("What did we find out about Zorvo last month?", datetime(2026, 1, 9, 15))
     assert asked == ("Zorvo", datetime(2025, 12, 1), datetime(2026, 1, 1))
+
+
+def test_a_newer_figure_in_the_same_unit_overrules_a_remembered_one(api):
+    for name, size in {"portal": "250 MB", "update": "350 MB"}.items():
+        api.add({name: f"The maximum upload size on the portal is {size}."})
+        assert api.run("What is the maximum upload size on the portal?")["answer"] == size

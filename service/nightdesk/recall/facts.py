@@ -48,6 +48,7 @@ def tell(text: str, area: Area, key: str, tools: Tools, sources: Iterable[int] =
 
 def notes_on(text: str, tools: Tools) -> list[Memory]:
     """The owner's words that are likely to answer a question."""
+    text = text[:2000]
     near = {memory.id: memory for memory, _ in tools.memories.nearest(text, ["note"], 5, LEAST_CLOSENESS)}
     tools.embedding.indexes.follow()
     by_keyword = [found // MOST_PASSAGES for found in tools.embedding.indexes.keywords.search(text, [NOTES], 5)]

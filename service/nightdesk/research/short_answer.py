@@ -12,6 +12,7 @@ from nightdesk.research.claims import Answer, Quote
 from nightdesk.research.question import Question
 from nightdesk.research.second_look import Finalist, second_look
 from nightdesk.research.support import supporting_quotes
+from nightdesk.research.values import numbers
 from nightdesk.research.weights import CHOICE_WEIGHTS, CONFIDENCE_WEIGHTS
 from nightdesk_memory.encoders.network import in_parallel
 from nightdesk_memory.encoders.scorers import softmax
@@ -39,10 +40,18 @@ def short_answer(question: Question, hits: Sequence[Passage], search: Search) ->
     if (
         update
         and update.confidence > (OVERRULES if overruling else SUPERSEDES)
-        and set(terms(update.text)).isdisjoint(set(terms(best.text)) - search.wanted.keys())
+        and _differs(update.text, best.text, search)
     ):
         return Answer(update.text, update.confidence, update.quotes, outdated=source)
     return best
+
+
+def _differs(answer: str, other: str, search: Search) -> bool:
+    """ "250 MB" and "350 MB" do, though they share a word."""
+    ours, theirs = set(numbers(answer)), set(numbers(other))
+    return bool(ours - theirs and theirs - ours) or set(terms(answer)).isdisjoint(
+        set(terms(other)) - search.wanted.keys()
+    )
 
 
 def _most_likely(question: Question, chosen: Sequence[Finalist], search: Search) -> Answer | None:
