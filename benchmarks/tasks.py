@@ -46,11 +46,6 @@ def is_solved(mark: Mark) -> bool:
 def _figures(marks: list[Mark]) -> dict[str, Figure]:
     return {
         "solved": figure([is_solved(mark) for mark in marks]),
-        **(
-            {"solved, of the ten unseen": figure([is_solved(m) for m in marks[2::3]])}
-            if len(marks) == len(CASES)
-            else {}
-        ),
         "wrong result given": figure([mark.answer is not None and not is_solved(mark) for mark in marks]),
         "seconds": figure([mark.seconds for mark in marks]),
         "tokens": figure([mark.tokens for mark in marks]),

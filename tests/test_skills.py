@@ -138,6 +138,7 @@ def test_skills_follow_the_specification_and_travel_as_folders(tmp_path):
         ("Sum the numbers from 1 to 40", "sum(range(1, 41))", "Sum the numbers from 1 to 4", 10),
         ("Add 20% to $80", "80 * 1.2", "Add 50% to $10", 15),
         ("Largest of 4, 9, 6", "max([4, 9, 6])", "Largest of 1, 8, 3, 5", 8),
+        ("Count the status 404", "[[0, 0, 0, 0, 404][4]].count(404)", "Count the status 200", 1),
         ('Reverse "abc"', "'abc'[::-1]", 'Reverse "xy"', "yx"),
         ("What is 6 times 70 plus 14?", "420 + 14", "What is 6 times 70 plus 15?", None),
         ("What is 8 times 8?", "8 * 8", "What is 8 times 9?", None),

@@ -53,6 +53,12 @@ def test_only_what_the_runtime_computed_is_a_result_and_repeating_ends_the_task(
     assert (run["outcome"], run["answer"], len(ollama.chats)) == ("error", None, 2)
 
 
+def test_a_condition_that_the_task_does_not_set_gives_no_result(desk, ollama):
+    replies(ollama, "print(sum(item[1] for item in items if item[0] == 'rent'))")
+    assert desk.run("What is the total of the amounts in ledger.dat?", "task")["answer"] is None
+    assert desk.run("What is the total rent in ledger.dat?", "task")["output"] == 900
+
+
 def test_subordinates_look_up_one_subject_each_and_share_the_budget(desk, ollama):
     questions = ["What does the Skiff weigh?", "What does the Tug weigh?"]
     replies(ollama, {"questions": questions}, "print(skiff_weigh + tug_weigh)")

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from nightdesk.agents.context import Context, prompt
 from nightdesk.agents.host import Host
-from nightdesk.agents.script import Opening, as_function, left_out
+from nightdesk.agents.script import Opening, as_function, invented_conditions, left_out
 from nightdesk.agents.state import Step
 
 CODE_TOKENS = 320
@@ -37,12 +37,14 @@ def python(context: Context, step: Step) -> None:
     host = Host(context, may_remember=bool(re.search(r"(?i)\bremember\b", context.text)))
     done = host.execute(code, {}, files if "open(" in code else {})
     value = done.output.strip() if done.value is None else done.value
-    is_last_try = bool(state.tried("python"))  # these two signs of a slip are not proof of one
+    is_last_try = bool(state.tried("python"))  # these two signs of a slip are seldom proof of one
     if done.error:
         step.ok, step.result = False, done.error + f" {_SANDBOX_LACKS}" * ("ModuleNotFound" in done.error)
     elif not done.files and (value == "" or (value in (0, [], {}) and (files or state.pages) and not is_last_try)):
         step.ok, step.result = False, f"The result was {value!r}. Check how the data is split, and print the result."
-    elif (unused := left_out(context.text, code, opening)) and not is_last_try:
+    elif invented := invented_conditions(f"{context.text} {state.guide}", code, opening):
+        step.ok, step.result = False, f"The task sets no condition on {' or '.join(invented)}. Use all the items."
+    elif (unused := left_out(context.text, code, opening)) and (state.facts or not is_last_try):
         step.ok, step.result = False, f"The code does not use {' or '.join(unused)}, which the task needs."
     else:
         step.result, state.code, state.calls = str(value)[:2000], code, host.calls

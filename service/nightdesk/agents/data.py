@@ -41,14 +41,15 @@ def parse(text: str, suffix: str = "") -> Any:
 
 def described(name: str, data: Any, task: str) -> str:
     """A line that shows the data's shape, by an item that holds a value from the task if there is one."""
-    if not isinstance(data, list) or not data:
-        return f"{name} is like {_shortened(data)!r:.{PREVIEW}}"
     wanted = set(re.findall(r"\w+", task))
+    if not isinstance(data, list) or not data:
+        has_sections = isinstance(data, Mapping) and all(isinstance(part, Mapping) for part in data.values())
+        shown = (has_sections and {key: data[key] for key in data if key in wanted}) or data
+        return f"{name} is like {_shortened(shown)!r:.{PREVIEW}}"
     item = max(data[:1000], key=lambda item: len(wanted.intersection(re.findall(r"\w+", str(item)))))
     line = f"{name} is a list. Each item is like {_shortened(item, 12)!r:.{PREVIEW}}"
-    places = (
-        [f"item[{place}] is {cell!r:.40}" for place, cell in enumerate(item[:10])] if isinstance(item, list) else []
-    )
+    cells = item.items() if isinstance(item, Mapping) else enumerate(item) if isinstance(item, list) else []
+    places = [f"item[{place!r:.40}] is {cell!r:.40}" for place, cell in list(cells)[:10]]
     return f"{line}, so {', '.join(places)}." if places else f"{line}."
 
 

@@ -145,8 +145,12 @@ def _form(constant: Any, literal: Literal) -> str | None:
 def _explains_all_numbers(tree: ast.AST, literals: list[Literal]) -> bool:
     """A constant from nowhere may be something that the model worked out from the task's values."""
     listed = {value for literal in literals if literal.kind == "numbers" for value in literal.value}
+    near = {literal.value + step for literal in literals if literal.kind == "number" for step in (-1, 0, 1)}
+    indexes = [node.slice for node in ast.walk(tree) if isinstance(node, ast.Subscript)]
     return all(
-        node.value in _UNRELATED | listed or any(_form(node.value, literal) for literal in literals)
+        node.value in _UNRELATED | listed
+        or (node in indexes and node.value not in near)  # a column's place
+        or any(_form(node.value, literal) for literal in literals)
         for node in _constants(tree)
         if type(node.value) in (int, float)
     )

@@ -73,6 +73,16 @@ def left_out(task: str, code: str, opening: Opening) -> list[str]:
     ]
 
 
+def invented_conditions(task: str, code: str, opening: Opening) -> list[str]:
+    """Values of the sample item that the code filters on, though the task never mentions them."""
+    tests = [
+        node for node in ast.walk(ast.parse(code)) if isinstance(node, ast.Compare) and type(node.ops[0]) is ast.Eq
+    ]
+    values = [side.value for test in tests for side in test.comparators if isinstance(side, ast.Constant)]
+    copied = [value for value in values if isinstance(value, str) and repr(value) in "".join(opening.shown)]
+    return [repr(value) for value in copied if value[:4].casefold() not in task.casefold()]
+
+
 def _return_last(body: list[ast.stmt]) -> None:
     last = body[-1] if body else None
     if isinstance(last, ast.Expr) and isinstance(last.value, ast.Call) and _is_print(last.value):
