@@ -69,6 +69,17 @@ class Scenario:
             "forbidden strings said": [words in run["text"] for words in expected["must_not_say"]],
         }
 
+    def mark_changes(self, changes: list[dict]) -> dict[str, list[bool]]:
+        def is_it(change: dict, label: dict) -> bool:
+            sides = [(label.get(side) or "") in (change[side] or "") for side in ("before", "after")]
+            return change["kind"] == label["kind"] and all(sides)
+
+        labels = self.expected["changes"]
+        return {
+            "changes found": [any(is_it(change, label) for change in changes) for label in labels],
+            "reported changes false": [not any(is_it(change, label) for label in labels) for change in changes],
+        }
+
     def leaks(self, requests: list[str]) -> list[bool]:
         """For each word that only our own files have, whether a request held it."""
         public = f"{self.expected['brief']} {self.nights} {OUR_SEARCH_WORDS} search format json language robots txt"

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from benchmarks import checker, library, memory, million, reports, tasks
+from benchmarks import checker, library, memory, million, overnight, reports, tasks
 from benchmarks.baselines import Baselines
 from benchmarks.local_web import LocalWeb
 from benchmarks.scenario import Scenario
@@ -121,6 +121,19 @@ class Bench:
     def tasks_peer(self) -> Rows:
         yield "smolagents", tasks.peer(self.baselines, self.web, self.scratch)
 
+    def changes(self) -> Rows:
+        for number, (title, scenario) in enumerate(self.scenarios().items()):
+            if scenario.expected.get("changes"):
+                yield title, overnight.nights(self.service, self.web, scenario, f"_night-{number}")
+
+    def clock(self) -> Rows:
+        yield "Every minute, across a kill", overnight.by_the_clock(self.scratch / "clock")
+
+    def batches(self) -> Rows:
+        rows = lines(QUESTIONS / "memory.jsonl")
+        yield "200 runs, 20 kills", overnight.under_kills(self.scratch / "kills", rows)
+        yield "2,000 runs", overnight.endurance(self.scratch / "endurance", rows)
+
     def checker(self) -> Rows:
         yield "WiCE", checker.wice(self.service, lines(self.data / "wice" / "pairs.jsonl")[1::2])
         paragraphs = [row["text"] for row in lines(self.data / "hotpotqa" / "corpus.jsonl")[1::40]]
@@ -152,6 +165,9 @@ SUITES: dict[str, Callable[[Bench], Rows]] = {
         Bench.memory,
         Bench.tasks,
         Bench.tasks_peer,
+        Bench.changes,
+        Bench.clock,
+        Bench.batches,
         Bench.checker,
         Bench.tables,
     )

@@ -8,6 +8,7 @@ LAYERS = [
     ["nightdesk.cli"],
     ["nightdesk.api"],
     ["nightdesk.desk"],
+    ["nightdesk.overnight"],
     ["nightdesk.runs", "nightdesk.keys"],
     ["nightdesk.agents"],
     ["nightdesk.recall"],

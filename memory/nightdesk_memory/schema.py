@@ -125,6 +125,46 @@ keys = sa.Table(
     sa.Column("id", sa.String, primary_key=True),
     sa.Column("hash", sa.String, nullable=False, unique=True),
 )
+schedules = sa.Table(
+    "schedules",
+    metadata,
+    sa.Column("seq", BigId, primary_key=True),
+    sa.Column("id", sa.String, nullable=False, unique=True),
+    sa.Column("key", sa.String, sa.ForeignKey("keys.id"), nullable=False),
+    sa.Column("plan", sa.JSON, nullable=False),
+    sa.Column("next_slot", sa.DateTime, index=True),  # null while it is paused
+    sqlite_autoincrement=True,
+)
+batches = sa.Table(
+    "batches",
+    metadata,
+    sa.Column("seq", BigId, primary_key=True),
+    sa.Column("id", sa.String, nullable=False, unique=True),
+    sa.Column("key", sa.String, sa.ForeignKey("keys.id"), nullable=False),
+    sa.Column("idempotency_key", sa.String),
+    sa.UniqueConstraint("key", "idempotency_key"),
+    sqlite_autoincrement=True,
+)
+destinations = sa.Table(
+    "destinations",
+    metadata,
+    sa.Column("name", sa.String, primary_key=True),
+    sa.Column("place", sa.JSON, nullable=False),
+    sa.Column("next_digest", sa.DateTime),
+    sa.Column("digested", sa.DateTime, nullable=False),
+)
+outbox = sa.Table(
+    "outbox",
+    metadata,
+    sa.Column("seq", BigId, primary_key=True),
+    sa.Column("id", sa.String, nullable=False),
+    sa.Column("destination", sa.String, _owner("destinations.name"), nullable=False),
+    sa.Column("runs", sa.JSON, nullable=False),
+    sa.Column("due", sa.DateTime, index=True),
+    sa.Column("attempts", sa.Integer, nullable=False, default=0),
+    sa.Column("error", sa.Text),
+    sqlite_autoincrement=True,
+)
 runs = sa.Table(
     "runs",
     metadata,
@@ -137,8 +177,18 @@ runs = sa.Table(
     sa.Column("leg", sa.Integer, nullable=False, default=0),  # counts the times that it has stopped to wait
     sa.Column("due", sa.DateTime, index=True),  # when its next leg is to be queued; null once it is, or while it waits
     sa.Column("created", sa.DateTime, nullable=False, default=now),
+    sa.Column("schedule", sa.String, sa.ForeignKey("schedules.id", ondelete="SET NULL")),
+    sa.Column("slot", sa.DateTime),
+    sa.Column("settled", sa.DateTime),  # when a scheduled run's messages were posted
+    sa.Column("batch", sa.String, sa.ForeignKey("batches.id")),
+    sa.Column("held", sa.Boolean),  # in a batch: whether it still waits for its turn
+    sa.Column("unattended", sa.JSON),
     sa.Column("request", sa.JSON, nullable=False),
     sa.Column("state", sa.JSON, nullable=False),
+    sa.UniqueConstraint("schedule", "slot"),
+    sa.Index("ix_runs_settled", "settled", "schedule"),
+    sa.Index("ix_runs_batch", "batch", "status"),
+    sa.Index("ix_runs_held", "held", "status", "seq"),
     sa.UniqueConstraint("key", "idempotency_key"),
     sqlite_autoincrement=True,
 )

@@ -18,6 +18,10 @@ from nightdesk.library.intake import Intake
 from nightdesk.models.gateway import Gateway
 from nightdesk.models.provision import DEFAULT_MODEL, ModelStore, ensure_encoders, ollama_name
 from nightdesk.models.server import running_ollama
+from nightdesk.overnight.batches import Batches
+from nightdesk.overnight.clock import ticking
+from nightdesk.overnight.outbox import Outbox
+from nightdesk.overnight.schedules import Schedules
 from nightdesk.recall.owner import Keeper
 from nightdesk.research.tools import Tools
 from nightdesk.runs.entry import Entry
@@ -57,6 +61,9 @@ class Desk:
     keeper: Keeper
     workshop: Workshop
     opener: Opener
+    schedules: Schedules
+    batches: Batches
+    outbox: Outbox
 
     @property
     def library(self) -> Library:
@@ -82,8 +89,8 @@ class Desk:
 
 
 @contextmanager
-def open_desk(settings: Settings, console: Console) -> Iterator[Desk]:
-    """The caller holds the home folder's lock."""
+def open_desk(settings: Settings, console: Console, keeps_time: bool) -> Iterator[Desk]:
+    """The caller holds the home folder's lock. One command's short-lived service fires no schedules."""
     ensure_encoders(settings.cache, settings.may_download, console, settings.embedder)
     encoders = Encoders(settings.cache)
     warming = threading.Thread(target=encoders.warm_up)
@@ -122,7 +129,13 @@ def open_desk(settings: Settings, console: Console) -> Iterator[Desk]:
         opener = Opener(
             library, ledger, workshop.skills, bool(settings.searxng_url and settings.reach_mode != "offline")
         )
-        yield Desk(settings, tools, ledger, workflows, intake, follower, Keeper(tools, intake), workshop, opener)
+        schedules, batches, outbox = Schedules(ledger, opener), Batches(workflows.steps, opener), Outbox(ledger, reach)
+        if keeps_time:
+            stack.enter_context(ticking(schedules, outbox))
+        keeper = Keeper(tools, intake)
+        yield Desk(
+            settings, tools, ledger, workflows, intake, follower, keeper, workshop, opener, schedules, batches, outbox
+        )
 
 
 def _workshop(settings: Settings, memories: Memories, stack: ExitStack) -> Workshop:

@@ -1,5 +1,13 @@
 """The failures that we expect. Each message names the cause and, where there is one, the cure."""
 
+DISK_FULL = "The disk is full, so this could not be stored. What was stored before is intact. Free some space."
+
+
+def is_disk_full(error: BaseException) -> bool:
+    """In the words of SQLite, and of the system, which PostgreSQL and the indexes pass on."""
+    cause = str(getattr(error, "orig", error))
+    return "database or disk is full" in cause or "No space left on device" in cause
+
 
 class NightdeskError(Exception):
     http_status = 500

@@ -5,7 +5,20 @@ from fastapi.security import HTTPBearer
 from fastapi_offline import FastAPIOffline
 
 from nightdesk import __version__
-from nightdesk.api import approvals, checks, documents, follows, memory, problems, runs, skills, status
+from nightdesk.api import (
+    approvals,
+    batches,
+    checks,
+    destinations,
+    documents,
+    follows,
+    memory,
+    problems,
+    runs,
+    schedules,
+    skills,
+    status,
+)
 from nightdesk.api.gate import Gate
 from nightdesk.desk import Desk
 
@@ -24,7 +37,19 @@ def create_app(desk: Desk) -> FastAPI:
     problems.install(app)
     # The gate checks keys before any body is read; this only tells the API docs about them.
     v1 = APIRouter(prefix="/v1", dependencies=[Security(HTTPBearer(auto_error=False))], responses=problems.RESPONSES)
-    for module in (status, runs, documents, follows, memory, skills, approvals, checks):
+    for module in (
+        status,
+        runs,
+        documents,
+        follows,
+        memory,
+        skills,
+        approvals,
+        schedules,
+        destinations,
+        batches,
+        checks,
+    ):
         v1.include_router(module.router)
     app.include_router(v1)
 

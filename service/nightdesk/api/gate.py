@@ -29,7 +29,7 @@ class Gate:
             detail = "Send a valid API key in the header 'Authorization: Bearer KEY'."
             return await problem(401, detail, {"WWW-Authenticate": "Bearer"})(scope, receive, send)
         scope.setdefault("state", {})["key"] = known
-        limit = LARGEST_UPLOAD if scope["path"].endswith(("/documents", "/import")) else LARGEST_BODY
+        limit = LARGEST_UPLOAD if scope["path"].endswith(("/documents", "/import", "/batches")) else LARGEST_BODY
         declared, received = int(headers.get("content-length", 0)), 0
 
         async def counted() -> Message:

@@ -8,9 +8,10 @@ from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from pydantic import BaseModel
+from sqlalchemy.exc import DBAPIError
 from starlette.exceptions import HTTPException
 
-from nightdesk.errors import NightdeskError
+from nightdesk.errors import DISK_FULL, NightdeskError, is_disk_full
 
 MEDIA_TYPE = "application/problem+json"
 
@@ -45,6 +46,13 @@ def install(app: FastAPI) -> None:
     async def invalid(_: Request, error: RequestValidationError) -> JSONResponse:
         faults = (f"{'.'.join(map(str, fault['loc']))[:100]}: {fault['msg']}" for fault in error.errors()[:5])
         return problem(422, "; ".join(faults))
+
+    @app.exception_handler(DBAPIError)
+    @app.exception_handler(OSError)
+    async def not_stored(_: Request, error: Exception) -> JSONResponse:
+        if not is_disk_full(error):
+            raise error
+        return problem(507, DISK_FULL)
 
     @app.exception_handler(Exception)
     async def unexpected(_: Request, error: Exception) -> JSONResponse:

@@ -44,7 +44,10 @@ async def start_run(
 @router.get("")
 def list_runs(desk: TheDesk, cursor: Cursor = 0, limit: Limit = 50, parent: str | None = None) -> Listing[Run]:
     """Those that callers started, or with `parent`, the children of that one."""
-    entries = desk.ledger.newest(cursor, limit + 1, parent)
+    return page_of(desk.ledger.newest(cursor, limit + 1, parent), limit)
+
+
+def page_of(entries: list[Entry], limit: int) -> Listing[Run]:
     more = str(entries[limit - 1].seq) if len(entries) > limit else None
     return Listing(items=[entry.show() for entry in entries[:limit]], next=more)
 

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from nightdesk.cli import library, memory, skills
+from nightdesk.cli import library, memory, overnight, skills
 from nightdesk.cli.options import AsJson, Collections, Depth, Files, Out, UseMemory, UseWeb, Within
 from nightdesk.cli.shortcuts import run
 from nightdesk.errors import NightdeskError
@@ -19,7 +19,17 @@ app = typer.Typer(
 app.add_typer(library.app, name="library")
 app.add_typer(memory.app, name="memory")
 app.add_typer(skills.app, name="skill")
-for command in (library.follow, memory.feedback, skills.approvals, skills.approve, skills.credential):
+app.add_typer(overnight.schedule, name="schedule")
+app.add_typer(overnight.batch, name="batch")
+for command in (
+    library.follow,
+    memory.feedback,
+    skills.approvals,
+    skills.approve,
+    skills.credential,
+    overnight.digest,
+    overnight.destination,
+):
     app.command()(command)
 
 

@@ -71,5 +71,5 @@ def connect(settings: Settings | None = None) -> Iterator[Service]:
             progress.print(f"Waiting for another nightdesk process that is using {settings.home}")
             is_told = True
         time.sleep(0.1)
-    with owned, hosting(settings) as url:
+    with owned, hosting(settings, keeps_time=False) as url:
         yield Service(url, settings)

@@ -23,7 +23,7 @@ def home_lock(settings: Settings) -> BaseFileLock:
 
 
 @contextmanager
-def hosting(settings: Settings, host: str = "127.0.0.1", port: int = 0) -> Iterator[str]:
+def hosting(settings: Settings, host: str = "127.0.0.1", port: int = 0, keeps_time: bool = True) -> Iterator[str]:
     """The service's address, while it runs in a thread. The caller holds the home folder's lock."""
     settings.address_file.unlink(missing_ok=True)
     import uvicorn
@@ -38,7 +38,7 @@ def hosting(settings: Settings, host: str = "127.0.0.1", port: int = 0) -> Itera
     except OSError as error:
         raise SetupError(f"Cannot listen on {host}:{port} ({error.strerror}). Choose another --port.") from None
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    with listener, open_desk(settings, progress) as desk:
+    with listener, open_desk(settings, progress, keeps_time) as desk:
         config = uvicorn.Config(
             create_app(desk), log_config=None, timeout_graceful_shutdown=2, h11_max_incomplete_event_size=2**20
         )

@@ -20,6 +20,7 @@ Reply = TypeVar("Reply", bound=BaseModel)
 CONTEXT = 4096  # one value for all calls: a change would reload the model
 BYTES_PER_TOKEN = 3
 ATTEMPTS = 2
+NO_ANSWER = "Ollama does not answer"
 RESERVE = 2.0  # seconds kept back, so that a run can still finish from quotes
 LARGE = 3e9  # parameters; from here on a model reads better than our own readers
 _THOUGHTS = re.compile(r"(?is)<think(?:ing)?>.*?(?:</think(?:ing)?>|\Z)")
@@ -57,8 +58,12 @@ class Gateway:
                 if not self._is_described:
                     return self._describe(http.post("/api/show", json={"model": self.model}).raise_for_status().json())
         except (httpx.HTTPError, ValueError, KeyError):
-            return f"Ollama does not answer at {self.url}. Start it, or mend NIGHTDESK_OLLAMA_URL."
+            return f"{NO_ANSWER} at {self.url}. Start it, or mend NIGHTDESK_OLLAMA_URL."
         return None
+
+    def is_away(self) -> bool:
+        """Whether the problem may pass by itself."""
+        return (self.problem() or "").startswith(NO_ANSWER)
 
     def is_usable(self, trail: Trail) -> bool:
         """If not, the trail says why."""

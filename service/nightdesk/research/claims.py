@@ -44,6 +44,17 @@ class Comparison(BaseModel):
     external: Citation | None = None
 
 
+class Change(BaseModel):
+    """What a source says now, beside what it said at the schedule's last run."""
+
+    kind: Literal["changed", "new", "withdrawn", "unchecked"]
+    source: str
+    before: str | None = None
+    after: str | None = None
+    cause: str | None = Field(default=None, description="Why it could not be checked.")
+    citations: list[Citation] = []
+
+
 class Section(BaseModel):
     """The answer to one question, or one topic of a report."""
 

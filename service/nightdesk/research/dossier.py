@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from functools import cached_property
 
-from nightdesk.research.claims import quotes_of
+from nightdesk.research.claims import Quote, quotes_of
 from nightdesk.research.english import has_verb, is_command
 from nightdesk.research.values import first_date
 from nightdesk.research.voices import Subject, Voice, folder_of, headline, signs_itself, voice_of
@@ -14,6 +14,7 @@ from nightdesk_memory.corpus import Corpus
 from nightdesk_memory.passage import Passage, first_id, load_range
 from nightdesk_memory.text import is_english, sentences, terms
 
+MOST_REMARKS = 5000  # passages
 OPENING = 60  # passages that tell what a document is
 _FURNITURE = re.compile(
     r"(?i)^(?:page |last )*(?:updated|modified|edited|revised|published|posted|viewed|printed)\b.{,60}$|^see\b"
@@ -30,6 +31,10 @@ _TO_A_MACHINE = re.compile(
 )
 _ANOTHER_PARTY = re.compile(
     r"(?:Rival|Competitor|By contrast|Separately|Elsewhere|Meanwhile)\b|(?:[A-Z]\w+ ){2,}(?:has|is|was|\w+ed|\w+s) "
+)
+_TEASERS = re.compile(
+    r"(?i)(?:^|> )(?:you (?:might|may) also|related (?:articles|posts|stories|reading)|more (?:from|stories)"
+    r"|(?:most|also) (?:read|popular)|trending|read (?:next|more|also)|recommended for you|editor.s picks?)\b"
 )
 _COPY = re.compile(r"(?i)\b(?:first|originally) (?:appeared|published)|\b(?:republished|reprinted|syndicated)\b")
 
@@ -71,6 +76,19 @@ class Dossier:
                 self._statements[passage] = self._read(passage) if self.is_about(passage) else []
             found += self._statements[passage]
         return found
+
+    def remarks(self, version: int) -> list[Quote]:
+        """A whole source's statements. Where it is all on the subject, also its offers and list items."""
+        passages = load_range(self.corpus.indexes.database, first_id(version), MOST_REMARKS)
+        passages = [passage for passage in passages if not _TEASERS.search(passage.heading)]
+        stated = {statement.quote for statement in self.statements(passages)}
+        is_whole = not self.subject.name or self.voice(version) == "own"
+        return [
+            quote
+            for passage in filter(self.is_about, passages)
+            for quote in quotes_of(passage)
+            if (quote in stated or (is_whole and _is_an_item(quote))) and not _TEASERS.match(quote.text)
+        ]
 
     def _read(self, passage: Passage) -> list[Statement]:
         voice = self.voice(passage.version_id)
@@ -128,6 +146,13 @@ class Dossier:
 def substance(text: str) -> list[str]:
     """A page's sentences, less its counters and time stamps."""
     return [sentence for sentence in sentences(text) if not _FURNITURE.search(sentence)]
+
+
+def _is_an_item(quote: Quote) -> bool:
+    text = quote.text
+    is_stamp = first_date(text) and len(text.split()) < 9
+    is_noise = is_stamp or _FURNITURE.search(text) or _TO_A_MACHINE.search(quote.passage.text) or text.endswith("?")
+    return bool(re.search(r"^[-*•] |\d", text)) and not is_noise
 
 
 def _says_something(statement: Statement) -> bool:

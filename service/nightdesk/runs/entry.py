@@ -11,7 +11,7 @@ from nightdesk.runs.export.blocks import Heading
 from nightdesk.runs.export.formats import Format, export
 from nightdesk.runs.export.outline import outline
 from nightdesk.runs.export.task import short_form
-from nightdesk.runs.records import Progress, Run, RunRequest, Status
+from nightdesk.runs.records import Progress, Run, RunRequest, Status, Unattended
 
 
 @dataclass
@@ -25,12 +25,18 @@ class Entry:
     created: datetime
     request: RunRequest
     progress: Progress
+    schedule: str | None
+    slot: datetime | None
+    batch: str | None
+    unattended: Unattended | None
 
     @classmethod
     def of(cls, row: sa.Row[Any]) -> "Entry":
         request, progress = RunRequest.model_validate(row.request), Progress.model_validate(row.state)
         created = row.created.replace(tzinfo=UTC)
-        return cls(row.seq, row.id, row.key, row.parent, row.status, row.leg, created, request, progress)
+        slot, terms = row.slot and row.slot.replace(tzinfo=UTC), row.unattended and Unattended(**row.unattended)
+        own = row.seq, row.id, row.key, row.parent, row.status, row.leg, created
+        return cls(*own, request, progress, row.schedule, slot, row.batch, terms)
 
     @property
     def asked(self) -> RunRequest:
@@ -57,6 +63,10 @@ class Entry:
             name=self.request.name,
             parent=self.parent,
             created=self.created,
+            schedule=self.schedule,
+            slot=self.slot,
+            batch=self.batch,
+            changes=progress.changes,
             status=self.status,
             outcome=progress.outcome,
             answer=self.answer,

@@ -14,7 +14,8 @@ def drop_dead_citations(connection: sa.Connection, progress: Progress) -> None:
     compared = [side for row in progress.crosscheck for side in (row.internal, row.external) if side]
     near = [citation for section in progress.sections for citation in section.closest]
     claimed = [citation for section in progress.sections for claim in section.claims for citation in claim.citations]
-    cited = {citation.document for citation in [*compared, *near, *claimed]}
+    changed = [citation for change in progress.changes for citation in change.citations]
+    cited = {citation.document for citation in [*compared, *near, *claimed, *changed]}
     dead = cited and cited - set(connection.scalars(sa.select(documents.c.id).where(documents.c.id.in_(cited))))
     if not dead:
         return
@@ -24,6 +25,7 @@ def drop_dead_citations(connection: sa.Connection, progress: Progress) -> None:
 
     if not is_alive(*compared, *claimed):
         progress.notices = list(dict.fromkeys([*progress.notices, ERASED]))
+    progress.changes = [change for change in progress.changes if is_alive(*change.citations)]
     progress.crosscheck = [row for row in progress.crosscheck if is_alive(row.internal, row.external)]
     for section in progress.sections:
         section.closest = list(filter(is_alive, section.closest))
@@ -36,6 +38,7 @@ def drop_uncited_text(progress: Progress) -> None:
     """What a run has taken from its sources without a citation to tell which."""
     if progress.plan != "topic" or progress.headings_are_quoted:
         progress.question = ""
+    progress.changes = [change for change in progress.changes if change.citations or change.cause]
     if progress.task.steps:
         progress.task, progress.output, progress.files = TaskState(), None, []
         progress.notices = [ERASED]

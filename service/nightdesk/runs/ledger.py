@@ -4,7 +4,7 @@ import secrets
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict
 from datetime import UTC
-from typing import Protocol
+from typing import Any, Protocol
 
 import sqlalchemy as sa
 
@@ -12,14 +12,15 @@ from nightdesk.errors import Conflict, NotFound
 from nightdesk.runs import approvals
 from nightdesk.runs.entry import Entry
 from nightdesk.runs.erasure import drop_dead_citations, drop_uncited_text
-from nightdesk.runs.records import ENDED, Event, Progress, RunRequest, Status, Usage
+from nightdesk.runs.records import ENDED, Event, Progress, RunRequest, Status, Unattended, Usage
 from nightdesk.trail import Trail
 from nightdesk_memory.database import Database
 from nightdesk_memory.library import Library
 from nightdesk_memory.schema import approvals as approval_rows
 from nightdesk_memory.schema import events, model_calls, now, run_files, run_sources, runs, versions
 
-_UNFINISHED = runs.c.status.in_(["queued", "running", "waiting"])
+UNFINISHED = runs.c.status.in_(["queued", "running", "waiting"])
+RELEASED = 3
 
 
 class Leavings(Protocol):
@@ -54,8 +55,9 @@ class Ledger:
         query = sa.select(runs).where(*conditions).order_by(runs.c.seq.desc() if newest else runs.c.seq).limit(newest)
         return [Entry.of(row) for row in self.database.rows(query)]
 
-    def newest(self, before: int | None, limit: int, parent: str | None = None) -> list[Entry]:
-        return self.where(runs.c.parent == parent, runs.c.seq < before if before else sa.true(), newest=limit)
+    def newest(self, before: int | None, limit: int, parent: str | None = None, schedule: str = "") -> list[Entry]:
+        whose = runs.c.schedule == schedule if schedule else runs.c.parent == parent
+        return self.where(whose, runs.c.seq < before if before else sa.true(), newest=limit)
 
     def children(self, run: str) -> list[Entry]:
         return self.where(runs.c.parent == run)
@@ -71,13 +73,24 @@ class Ledger:
         query = sa.select(runs).where(runs.c.due <= now()).order_by(runs.c.due, runs.c.seq).limit(limit)
         return [Entry.of(row) for row in self.database.rows(query)]
 
+    def release_held(self) -> None:
+        """Only a few runs of batches are queued at a time, so that no other run stands behind thousands."""
+        held = sa.select(runs.c.id).where(runs.c.held == sa.true(), runs.c.status == "queued").order_by(runs.c.seq)
+        if waiting := [row.id for row in self.database.rows(held.limit(RELEASED))]:
+            is_active = runs.c.status.in_(["queued", "running"]) & (runs.c.due.is_(None) | (runs.c.due <= now()))
+            active = self.database.value(sa.select(sa.func.count()).where(runs.c.held == sa.false(), is_active))
+            if active < RELEASED:
+                with self.database.write() as connection:
+                    chosen = runs.c.id.in_(waiting[: RELEASED - active]) & (runs.c.held == sa.true())
+                    connection.execute(runs.update().where(chosen), {"held": False, "due": now()})
+
     def mark_queued(self, entries: Iterable[Entry]) -> None:
         with self.database.write() as connection:
             for entry in entries:
                 connection.execute(runs.update().where(runs.c.id == entry.id, runs.c.leg == entry.leg), {"due": None})
 
     def in_flight(self) -> list[Entry]:
-        return self.where(_UNFINISHED, runs.c.due.is_(None))
+        return self.where(UNFINISHED, runs.c.due.is_(None), runs.c.held.is_not(True))
 
     def events(self, run: str, after: int) -> list[Event]:
         query = sa.select(events).where(events.c.run == run, events.c.seq > after).order_by(events.c.seq)
@@ -87,7 +100,7 @@ class Ledger:
         with self.database.write() as connection:
             connection.execute(events.insert(), [{"run": run, "type": kind, "message": message} for run in lineage])
         for run in lineage:
-            self._tell(run)
+            self.tell(run)
 
     def set_status(self, run: str, status: Status, progress: Progress | None = None) -> None:
         """A run that has ended stays as it ended. The last child to end makes its parent due."""
@@ -100,10 +113,10 @@ class Ledger:
             message = (progress and progress.error) or status.capitalize()
             connection.execute(events.insert(), {"run": run, "type": status, "message": message})
             if row.parent and not connection.scalar(
-                sa.select(runs.c.id).where(runs.c.parent == row.parent, _UNFINISHED)
+                sa.select(runs.c.id).where(runs.c.parent == row.parent, UNFINISHED)
             ):
-                connection.execute(runs.update().where(runs.c.id == row.parent, _UNFINISHED), {"due": now()})
-        self._tell(run)
+                connection.execute(runs.update().where(runs.c.id == row.parent, UNFINISHED), {"due": now()})
+        self.tell(run)
 
     def note_feedback(self, run: str, correct: bool) -> None:
         with self.database.write() as connection:
@@ -140,12 +153,12 @@ class Ledger:
             if left.approval:
                 expires = approvals.request(connection, run, left.approval, self.approval_hours)
                 waiting = {"leg": entry.leg + 1, "due": expires, "status": "waiting"}
-                if connection.execute(runs.update().where(runs.c.id == run, _UNFINISHED), waiting).rowcount:
+                if connection.execute(runs.update().where(runs.c.id == run, UNFINISHED), waiting).rowcount:
                     connection.execute(
                         events.insert(), {"run": run, "type": "waiting", "message": "Waiting for approval"}
                     )
         if left.approval:
-            self._tell(run)
+            self.tell(run)
 
     def erase(self, library: Library, connection: sa.Connection, document: str) -> None:
         """Deletes a document, and its text from every run that read it."""
@@ -163,17 +176,33 @@ class Ledger:
             drop_uncited_text(progress)
             _store(connection, row.id, progress)
 
-    def _tell(self, run: str) -> None:
+    def tell(self, run: str) -> None:
         for listener in list(self.listeners):
             listener(run)
 
 
+def new_run(key: str, request: RunRequest, progress: Progress) -> dict[str, Any]:
+    row = {"id": secrets.token_hex(8), "key": key, "status": "queued", "due": now()}
+    return row | {"request": request.model_dump(mode="json"), "state": progress.model_dump(mode="json")}
+
+
 def insert_run(connection: sa.Connection, key: str, request: RunRequest, progress: Progress, **columns: object) -> str:
-    run = secrets.token_hex(8)
-    row = {"id": run, "key": key, "status": "queued", "due": now(), "request": request.model_dump(mode="json")}
-    connection.execute(runs.insert(), row | {"state": progress.model_dump(mode="json")} | columns)
-    connection.execute(events.insert(), {"run": run, "type": "queued", "message": "Queued"})
-    return run
+    connection.execute(runs.insert(), row := new_run(key, request, progress) | columns)
+    connection.execute(events.insert(), {"run": row["id"], "type": "queued", "message": "Queued"})
+    return str(row["id"])
+
+
+def restart(connection: sa.Connection, entry: Entry, terms: Unattended, message: str, **columns: object) -> None:
+    """Takes a run back to its start, unless it has been cancelled."""
+    fresh = {"status": "queued", "leg": entry.leg + 1, "state": terms.start.model_dump(mode="json")}
+    this = (runs.c.id == entry.id) & (runs.c.status != "cancelled")
+    if connection.execute(
+        runs.update().where(this), fresh | {"unattended": terms.model_dump(mode="json")} | columns
+    ).rowcount:
+        connection.execute(runs.delete().where(runs.c.parent == entry.id))
+        connection.execute(run_files.delete().where(run_files.c.run == entry.id))
+        connection.execute(events.delete().where(events.c.run == entry.id, events.c.type.in_(ENDED)))
+        connection.execute(events.insert(), {"run": entry.id, "type": "queued", "message": message})
 
 
 def _store(connection: sa.Connection, run: str, progress: Progress) -> None:

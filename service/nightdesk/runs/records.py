@@ -2,12 +2,13 @@
 
 import json
 from datetime import datetime
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, JsonValue, StringConstraints, model_validator
 
 from nightdesk.agents.state import Step, TaskState
-from nightdesk.research.claims import Citation, Claim, Comparison, Section
+from nightdesk.research.claims import Change, Citation, Claim, Comparison, Section
+from nightdesk.research.remarks import Remarks
 from nightdesk.research.reports.depth import DEPTHS
 from nightdesk_memory.layout import tidy
 
@@ -125,6 +126,10 @@ class Progress(BaseModel):
     sections: list[Section] = []
     written: int = 0  # sections that the model has had its turn at
     crosscheck: list[Comparison] = []
+    is_compared: bool = False
+    compared_with: str | None = None  # the schedule's run before
+    watched: dict[int, Remarks] | None = None  # by version: what the schedule's next run compares with
+    changes: list[Change] = []
     task: TaskState = TaskState()
     is_a_look_up: bool = False
     awaits_approval: bool = False
@@ -137,6 +142,15 @@ class Progress(BaseModel):
     outcome: Outcome | None = None
     error: str | None = None
     usage: Usage = Usage()
+
+
+class Unattended(BaseModel):
+    """The terms of a run that nobody waits for."""
+
+    start: Progress
+    attempts: int = 0
+    finish_by: datetime | None = None
+    retry_until: datetime | None = None
 
 
 class Run(BaseModel):
@@ -159,7 +173,10 @@ class Run(BaseModel):
     searched: dict[str, int] = Field(description="How many documents were in scope, and how many pages were read.")
     sent: list[str] = Field(description="Every search query and address that left the machine.")
     usage: Usage
-    changes: list[dict[str, Any]] = []
+    schedule: str | None
+    slot: datetime | None = Field(description="The occurrence of its schedule that it is for.")
+    batch: str | None
+    changes: list[Change] = Field(description="Since its schedule's last run, the most relevant first.")
     output: JsonValue = Field(description="A task's or a skill's value.")
     steps: list[Step] = Field(description="What a task did, as the runtime recorded it.")
     files: list[str] = Field(description="What it made. Each is at `/v1/runs/{id}/files/{name}`.")

@@ -7,17 +7,21 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from nightdesk.agents.context import Workshop
-from nightdesk.errors import Cancelled, NightdeskError, OutOfBudget
+from nightdesk.errors import Cancelled, NightdeskError, OutOfBudget, is_disk_full
 from nightdesk.research.tools import Tools
 from nightdesk.runs import approvals
 from nightdesk.runs.entry import Entry
 from nightdesk.runs.job import Job, Stage
 from nightdesk.runs.ledger import Ledger
+from nightdesk.runs.patience import postpone
 from nightdesk.runs.plans import PLANS
+from nightdesk.runs.plans.watching import compare_with_last_time
 from nightdesk.runs.records import ENDED, Progress, Usage
 from nightdesk.trail import Trail
+from nightdesk_memory.schema import now
 
 log = logging.getLogger(__name__)
+PAUSE_WHEN_FULL = 2.0
 OUT_OF_TIME = "The run used up its time. Allow more with budget.seconds."
 NO_WEB = "The web could not be searched or read, so this does not mean that there is no answer."
 
@@ -33,6 +37,18 @@ class Steps:
 
     def advance(self, run: str, leg: int) -> bool:
         """Does the run's next stage. False once the run has ended, or has stopped to wait."""
+        while True:
+            try:
+                return self._advance(run, leg)
+            except Exception as error:
+                if not is_disk_full(error):
+                    raise
+                if self._is_stopping:
+                    raise SystemExit from None
+                log.error("The disk is full. Run %s goes on when there is room.", run)
+                time.sleep(PAUSE_WHEN_FULL)
+
+    def _advance(self, run: str, leg: int) -> bool:
         entry = self.ledger.get(run)
         if entry.status in ENDED or entry.leg != leg:
             return False
@@ -47,6 +63,10 @@ class Steps:
                 return False
             if progress.outcome is None and progress.stage < len(PLANS[progress.plan]):
                 return True
+        if not progress.is_compared and postpone(entry, self.tools, self.ledger):
+            return False
+        if entry.schedule and not progress.is_compared:
+            self._do(compare_with_last_time, entry)
         self._finish(entry)
         return False
 
@@ -86,6 +106,8 @@ class Steps:
         except NightdeskError as error:
             progress.outcome, progress.error = "error", str(error)
         except Exception as error:
+            if is_disk_full(error):
+                raise
             log.exception("Run %s failed", entry.id)
             progress.outcome = "error"
             progress.error = f"The run failed unexpectedly ({type(error).__name__}). The service's log has the details."
@@ -123,10 +145,13 @@ class Steps:
         """Time in the queue, or while the service is down, is not charged."""
         entry, root = lineage[0], lineage[-1]
         request, used, progress = root.asked, root.progress.usage, entry.progress
+        finish_by, seconds = root.unattended and root.unattended.finish_by, request.seconds - used.seconds
+        if finish_by:
+            seconds = min(seconds, (finish_by - now()).total_seconds())
         return Trail(
-            deadline=time.monotonic() + request.seconds - used.seconds,
+            deadline=time.monotonic() + seconds,
             model_calls_left=0 if progress.model_is_off else request.model_calls - used.model_calls,
-            priority=0 if request.kind == "ask" else 1,
+            priority=2 if root.unattended else 0 if request.kind == "ask" else 1,
             private=progress.private,
             emit=partial(self.ledger.emit, [run.id for run in lineage]),
             versions_read=self.ledger.sources(entry.id) if progress.stage or entry.parent else set(),

@@ -13,7 +13,7 @@ from nightdesk.runs.entry import Entry
 from nightdesk.runs.steps import Steps
 
 log = logging.getLogger(__name__)
-QUEUES = {"questions": 4, "background": 2}  # how many at once; long work never takes a question's place
+QUEUES = {"questions": 4, "background": 2, "batches": 1}  # how many at once; long work never takes a question's place
 MOST_CRASHES = 25
 # A hash of the source, DBOS's default, would strand unfinished runs at every upgrade.
 APPLICATION_VERSION = "1"
@@ -68,6 +68,7 @@ class Workflows:
         while not self._is_stopped:
             self._has_news.clear()
             try:
+                self.ledger.release_held()
                 due = self.ledger.due(50)
                 for entry in due:
                     self._enqueue(entry)
@@ -82,10 +83,11 @@ class Workflows:
 
     def _enqueue(self, entry: Entry) -> None:
         """Queuing a leg a second time does nothing. Work that has begun goes before work that has not."""
-        queue = "questions" if entry.progress.plan in ("ask", "skill") else "background"
+        is_urgent = entry.progress.plan in ("ask", "skill") and not entry.schedule
+        queue = "batches" if entry.batch else "questions" if is_urgent else "background"
         with (
             SetWorkflowID(f"{entry.id}.{entry.leg}"),
-            SetEnqueueOptions(priority=1 if entry.parent or entry.leg else 2),
+            SetEnqueueOptions(priority=1 if entry.parent or entry.leg else 3 if entry.unattended else 2),
         ):
             DBOS.enqueue_workflow(queue, self._work, entry.id, entry.leg)
 

@@ -34,6 +34,14 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("origin"),
     )
     op.create_table(
+        "destinations",
+        sa.Column("name", sa.String(), nullable=False),
+        sa.Column("place", sa.JSON(), nullable=False),
+        sa.Column("next_digest", sa.DateTime(), nullable=True),
+        sa.Column("digested", sa.DateTime(), nullable=False),
+        sa.PrimaryKeyConstraint("name"),
+    )
+    op.create_table(
         "keys",
         sa.Column("id", sa.String(), nullable=False),
         sa.Column("hash", sa.String(), nullable=False),
@@ -86,6 +94,21 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
     )
     op.create_table(
+        "batches",
+        sa.Column("seq", BigId, nullable=False),
+        sa.Column("id", sa.String(), nullable=False),
+        sa.Column("key", sa.String(), nullable=False),
+        sa.Column("idempotency_key", sa.String(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["key"],
+            ["keys.id"],
+        ),
+        sa.PrimaryKeyConstraint("seq"),
+        sa.UniqueConstraint("id"),
+        sa.UniqueConstraint("key", "idempotency_key"),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
         "documents",
         sa.Column("id", sa.String(), nullable=False),
         sa.Column("collection", sa.String(), nullable=False),
@@ -115,31 +138,35 @@ def upgrade() -> None:
         sa.UniqueConstraint("collection", "location"),
     )
     op.create_table(
-        "runs",
+        "outbox",
+        sa.Column("seq", BigId, nullable=False),
+        sa.Column("id", sa.String(), nullable=False),
+        sa.Column("destination", sa.String(), nullable=False),
+        sa.Column("runs", sa.JSON(), nullable=False),
+        sa.Column("due", sa.DateTime(), nullable=True),
+        sa.Column("attempts", sa.Integer(), nullable=False),
+        sa.Column("error", sa.Text(), nullable=True),
+        sa.ForeignKeyConstraint(["destination"], ["destinations.name"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("seq"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(op.f("ix_outbox_due"), "outbox", ["due"], unique=False)
+    op.create_table(
+        "schedules",
         sa.Column("seq", BigId, nullable=False),
         sa.Column("id", sa.String(), nullable=False),
         sa.Column("key", sa.String(), nullable=False),
-        sa.Column("idempotency_key", sa.String(), nullable=True),
-        sa.Column("parent", sa.String(), nullable=True),
-        sa.Column("status", sa.String(), nullable=False),
-        sa.Column("leg", sa.Integer(), nullable=False),
-        sa.Column("due", sa.DateTime(), nullable=True),
-        sa.Column("created", sa.DateTime(), nullable=False),
-        sa.Column("request", sa.JSON(), nullable=False),
-        sa.Column("state", sa.JSON(), nullable=False),
+        sa.Column("plan", sa.JSON(), nullable=False),
+        sa.Column("next_slot", sa.DateTime(), nullable=True),
         sa.ForeignKeyConstraint(
             ["key"],
             ["keys.id"],
         ),
-        sa.ForeignKeyConstraint(["parent"], ["runs.id"], ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("seq"),
         sa.UniqueConstraint("id"),
-        sa.UniqueConstraint("key", "idempotency_key"),
         sqlite_autoincrement=True,
     )
-    op.create_index(op.f("ix_runs_due"), "runs", ["due"], unique=False)
-    op.create_index(op.f("ix_runs_parent"), "runs", ["parent"], unique=False)
-    op.create_index(op.f("ix_runs_status"), "runs", ["status"], unique=False)
+    op.create_index(op.f("ix_schedules_next_slot"), "schedules", ["next_slot"], unique=False)
     op.create_table(
         "skill_versions",
         sa.Column("name", sa.String(), nullable=False),
@@ -150,47 +177,6 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("name", "number"),
     )
     op.create_table(
-        "approvals",
-        sa.Column("seq", BigId, nullable=False),
-        sa.Column("id", sa.String(), nullable=False),
-        sa.Column("run", sa.String(), nullable=False),
-        sa.Column("action", sa.Text(), nullable=False),
-        sa.Column("expires", sa.DateTime(), nullable=False),
-        sa.Column("approved", sa.Boolean(), nullable=True),
-        sa.Column("decided_by", sa.String(), nullable=True),
-        sa.ForeignKeyConstraint(["run"], ["runs.id"], ondelete="CASCADE"),
-        sa.PrimaryKeyConstraint("seq"),
-        sa.UniqueConstraint("id"),
-        sqlite_autoincrement=True,
-    )
-    op.create_index(op.f("ix_approvals_run"), "approvals", ["run"], unique=False)
-    op.create_table(
-        "events",
-        sa.Column("seq", BigId, nullable=False),
-        sa.Column("run", sa.String(), nullable=False),
-        sa.Column("time", sa.DateTime(), nullable=False),
-        sa.Column("type", sa.String(), nullable=False),
-        sa.Column("message", sa.Text(), nullable=False),
-        sa.ForeignKeyConstraint(["run"], ["runs.id"], ondelete="CASCADE"),
-        sa.PrimaryKeyConstraint("seq"),
-        sqlite_autoincrement=True,
-    )
-    op.create_index(op.f("ix_events_run"), "events", ["run"], unique=False)
-    op.create_table(
-        "model_calls",
-        sa.Column("seq", BigId, nullable=False),
-        sa.Column("run", sa.String(), nullable=False),
-        sa.Column("model", sa.String(), nullable=False),
-        sa.Column("prompt", sa.Text(), nullable=True),
-        sa.Column("reply", sa.Text(), nullable=True),
-        sa.Column("seconds", sa.Float(), nullable=False),
-        sa.Column("prompt_tokens", sa.Integer(), nullable=False),
-        sa.Column("completion_tokens", sa.Integer(), nullable=False),
-        sa.ForeignKeyConstraint(["run"], ["runs.id"], ondelete="CASCADE"),
-        sa.PrimaryKeyConstraint("seq"),
-    )
-    op.create_index(op.f("ix_model_calls_run"), "model_calls", ["run"], unique=False)
-    op.create_table(
         "originals",
         sa.Column("document", sa.String(), nullable=False),
         sa.Column("data", sa.LargeBinary(), nullable=False),
@@ -198,13 +184,46 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("document"),
     )
     op.create_table(
-        "run_files",
-        sa.Column("run", sa.String(), nullable=False),
-        sa.Column("name", sa.String(), nullable=False),
-        sa.Column("data", sa.LargeBinary(), nullable=False),
-        sa.ForeignKeyConstraint(["run"], ["runs.id"], ondelete="CASCADE"),
-        sa.PrimaryKeyConstraint("run", "name"),
+        "runs",
+        sa.Column("seq", BigId, nullable=False),
+        sa.Column("id", sa.String(), nullable=False),
+        sa.Column("key", sa.String(), nullable=False),
+        sa.Column("idempotency_key", sa.String(), nullable=True),
+        sa.Column("parent", sa.String(), nullable=True),
+        sa.Column("status", sa.String(), nullable=False),
+        sa.Column("leg", sa.Integer(), nullable=False),
+        sa.Column("due", sa.DateTime(), nullable=True),
+        sa.Column("created", sa.DateTime(), nullable=False),
+        sa.Column("schedule", sa.String(), nullable=True),
+        sa.Column("slot", sa.DateTime(), nullable=True),
+        sa.Column("settled", sa.DateTime(), nullable=True),
+        sa.Column("batch", sa.String(), nullable=True),
+        sa.Column("held", sa.Boolean(), nullable=True),
+        sa.Column("unattended", sa.JSON(), nullable=True),
+        sa.Column("request", sa.JSON(), nullable=False),
+        sa.Column("state", sa.JSON(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["batch"],
+            ["batches.id"],
+        ),
+        sa.ForeignKeyConstraint(
+            ["key"],
+            ["keys.id"],
+        ),
+        sa.ForeignKeyConstraint(["parent"], ["runs.id"], ondelete="CASCADE"),
+        sa.ForeignKeyConstraint(["schedule"], ["schedules.id"], ondelete="SET NULL"),
+        sa.PrimaryKeyConstraint("seq"),
+        sa.UniqueConstraint("id"),
+        sa.UniqueConstraint("key", "idempotency_key"),
+        sa.UniqueConstraint("schedule", "slot"),
+        sqlite_autoincrement=True,
     )
+    op.create_index("ix_runs_batch", "runs", ["batch", "status"], unique=False)
+    op.create_index(op.f("ix_runs_due"), "runs", ["due"], unique=False)
+    op.create_index("ix_runs_held", "runs", ["held", "status", "seq"], unique=False)
+    op.create_index(op.f("ix_runs_parent"), "runs", ["parent"], unique=False)
+    op.create_index("ix_runs_settled", "runs", ["settled", "schedule"], unique=False)
+    op.create_index(op.f("ix_runs_status"), "runs", ["status"], unique=False)
     op.create_table(
         "versions",
         sa.Column("id", BigId, nullable=False),
@@ -221,6 +240,21 @@ def upgrade() -> None:
     )
     op.create_index(op.f("ix_versions_unembedded"), "versions", ["unembedded"], unique=False)
     op.create_table(
+        "approvals",
+        sa.Column("seq", BigId, nullable=False),
+        sa.Column("id", sa.String(), nullable=False),
+        sa.Column("run", sa.String(), nullable=False),
+        sa.Column("action", sa.Text(), nullable=False),
+        sa.Column("expires", sa.DateTime(), nullable=False),
+        sa.Column("approved", sa.Boolean(), nullable=True),
+        sa.Column("decided_by", sa.String(), nullable=True),
+        sa.ForeignKeyConstraint(["run"], ["runs.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("seq"),
+        sa.UniqueConstraint("id"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(op.f("ix_approvals_run"), "approvals", ["run"], unique=False)
+    op.create_table(
         "contents",
         sa.Column("version", BigId, autoincrement=False, nullable=False),
         sa.Column("links", sa.JSON(), nullable=False),
@@ -230,6 +264,18 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("version"),
     )
     op.create_table(
+        "events",
+        sa.Column("seq", BigId, nullable=False),
+        sa.Column("run", sa.String(), nullable=False),
+        sa.Column("time", sa.DateTime(), nullable=False),
+        sa.Column("type", sa.String(), nullable=False),
+        sa.Column("message", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(["run"], ["runs.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("seq"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(op.f("ix_events_run"), "events", ["run"], unique=False)
+    op.create_table(
         "memory_sources",
         sa.Column("memory", sa.String(), nullable=False),
         sa.Column("version", BigId, nullable=False),
@@ -238,6 +284,20 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("memory", "version"),
     )
     op.create_index(op.f("ix_memory_sources_version"), "memory_sources", ["version"], unique=False)
+    op.create_table(
+        "model_calls",
+        sa.Column("seq", BigId, nullable=False),
+        sa.Column("run", sa.String(), nullable=False),
+        sa.Column("model", sa.String(), nullable=False),
+        sa.Column("prompt", sa.Text(), nullable=True),
+        sa.Column("reply", sa.Text(), nullable=True),
+        sa.Column("seconds", sa.Float(), nullable=False),
+        sa.Column("prompt_tokens", sa.Integer(), nullable=False),
+        sa.Column("completion_tokens", sa.Integer(), nullable=False),
+        sa.ForeignKeyConstraint(["run"], ["runs.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("seq"),
+    )
+    op.create_index(op.f("ix_model_calls_run"), "model_calls", ["run"], unique=False)
     op.create_table(
         "passages",
         sa.Column("id", BigId, autoincrement=False, nullable=False),
@@ -252,6 +312,14 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id"),
     )
     op.create_index(op.f("ix_passages_version"), "passages", ["version"], unique=False)
+    op.create_table(
+        "run_files",
+        sa.Column("run", sa.String(), nullable=False),
+        sa.Column("name", sa.String(), nullable=False),
+        sa.Column("data", sa.LargeBinary(), nullable=False),
+        sa.ForeignKeyConstraint(["run"], ["runs.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("run", "name"),
+    )
     op.create_table(
         "run_sources",
         sa.Column("run", sa.String(), nullable=False),

@@ -8,6 +8,7 @@ from itertools import groupby
 
 from nightdesk.research.claims import Citation, Claim, Comparison, Section
 from nightdesk.runs.export.blocks import Block, Bullets, Heading, Line, Paragraph, Sources, Span, Table
+from nightdesk.runs.export.changes import change_line
 from nightdesk.runs.export.references import References, dated, described
 from nightdesk.runs.export.task import result_blocks
 from nightdesk.runs.records import Progress
@@ -31,6 +32,11 @@ class _Outline:
             yield Heading(f"{progress.plan.capitalize()}: {progress.subject}".removesuffix(": "), 1)
         if progress.error:
             yield Paragraph([Span(progress.error, "bold")])
+        if progress.changes:
+            yield Heading("Since the last run", 2)
+            yield Bullets(list(map(change_line, progress.changes)))
+        elif progress.compared_with and not progress.error:
+            yield Paragraph([Span("No change since the last run.", "italic")])
         if self.is_answer and progress.question:
             yield Paragraph([Span(f"Understood as: {progress.question}", "italic")])
         if progress.plan in ("task", "skill", "repair"):

@@ -156,7 +156,7 @@ def _still_holds(job: Job, memory: Memory, result: results.Result) -> bool:
     if not results.library_agrees(memory, result, job.progress.collections, job.tools):
         return False
     result.since, result.scope = job.progress.since, job.progress.collections
-    if not results.needs_the_web(result):
+    if not results.needs_the_web(result) and not (job.entry.schedule and result.queries):
         return True
     holds = False
     with job.visit() as visit:

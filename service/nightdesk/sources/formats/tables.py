@@ -17,10 +17,14 @@ csv.field_size_limit(2**24)
 
 
 def read(data: bytes) -> Parsed:
-    text = decode(data)
+    return Parsed(grid_blocks(read_grid(decode(data))))
+
+
+def read_grid(text: str, separator: str = "") -> list[list[str]]:
     if declared := re.match(r'"?sep=(.)"?\n', text):
         text = text[declared.end() :]
-    separator = declared[1] if declared else max(SEPARATORS, key=lambda candidate: _regularity(text, candidate))
+        separator = declared[1]
+    separator = separator or max(SEPARATORS, key=lambda candidate: _regularity(text, candidate))
     reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
     try:
         rows = list(reader)
@@ -29,7 +33,7 @@ def read(data: bytes) -> Parsed:
     last = rows[-1][-1] if rows and rows[-1] else ""
     if last.endswith("\n") and not text.rstrip().endswith('"'):
         raise Unreadable(f"A quotation mark opened on line {reader.line_num - last.count(chr(10)) + 1} is not closed.")
-    return Parsed(grid_blocks(rows))
+    return rows
 
 
 def cell_text(value: object) -> str:
