@@ -36,7 +36,12 @@ def test_a_batch_reads_alike_however_it_is_saved(text):
 
 @pytest.mark.parametrize(
     ("text", "cause"),
-    [("a,b\n1,2", "header"), ('{"input": "x"}\n{"input"', "line 2"), ('["x", ""]', "Run 2"), ("[]", "1 to 10,000")],
+    [
+        ("a,b\n1,2", "header"),
+        ('{"input": "x"}\n{"input"', "line 2"),
+        ('["x", ""]', "Run 2: input: must hold"),
+        ("[]", "1 to 10,000"),
+    ],
 )
 def test_a_bad_batch_is_refused_with_its_cause(text, cause):
     with pytest.raises(InvalidInput, match=cause):

@@ -1,6 +1,15 @@
 """The failures that we expect. Each message names the cause and, where there is one, the cure."""
 
+from collections.abc import Mapping
+from typing import Any
+
 DISK_FULL = "The disk is full, so this could not be stored. What was stored before is intact. Free some space."
+
+
+def described(fault: Mapping[str, Any]) -> str:
+    """One of pydantic's errors, without the names of its own validators."""
+    place = ".".join(str(part) for part in fault["loc"] if "[" not in str(part))[:100]
+    return ": ".join(filter(None, [place, fault["msg"].removeprefix("Value error, ")]))
 
 
 def is_disk_full(error: BaseException) -> bool:

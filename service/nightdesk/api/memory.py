@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from starlette.concurrency import run_in_threadpool
 
 from nightdesk.api.common import Cursor, Limit, Listing, TheDesk
-from nightdesk.errors import InvalidInput
+from nightdesk.errors import InvalidInput, described
 from nightdesk.recall.facts import OWNERS_WORD, tell
 from nightdesk.runs.records import Input
 from nightdesk.sources.formats.parsed import decode
@@ -109,8 +109,7 @@ def _read_line(number: int, line: str) -> Memory:
             return Memory.model_validate_json(line)
         told = Told.model_validate_json(line)
     except ValidationError as error:
-        fault = error.errors()[0]
-        raise InvalidInput(f"Line {number}: {' '.join(map(str, fault['loc']))} {fault['msg']}") from None
+        raise InvalidInput(f"Line {number}: {described(error.errors()[0])}") from None
     return Memory.of("note", told.text, "", area=told.area)
 
 

@@ -11,7 +11,7 @@ from pydantic import BaseModel
 from sqlalchemy.exc import DBAPIError
 from starlette.exceptions import HTTPException
 
-from nightdesk.errors import DISK_FULL, NightdeskError, is_disk_full
+from nightdesk.errors import DISK_FULL, NightdeskError, described, is_disk_full
 
 MEDIA_TYPE = "application/problem+json"
 
@@ -44,8 +44,7 @@ def install(app: FastAPI) -> None:
 
     @app.exception_handler(RequestValidationError)
     async def invalid(_: Request, error: RequestValidationError) -> JSONResponse:
-        faults = (f"{'.'.join(map(str, fault['loc']))[:100]}: {fault['msg']}" for fault in error.errors()[:5])
-        return problem(422, "; ".join(faults))
+        return problem(422, "; ".join(map(described, error.errors()[:5])))
 
     @app.exception_handler(DBAPIError)
     @app.exception_handler(OSError)

@@ -20,7 +20,7 @@ Reply = TypeVar("Reply", bound=BaseModel)
 CONTEXT = 4096  # one value for all calls: a change would reload the model
 BYTES_PER_TOKEN = 3
 ATTEMPTS = 2
-NO_ANSWER = "Ollama does not answer"
+NO_ANSWER, BROKE_OFF = AWAY = ("Ollama does not answer", "Ollama broke off")  # problems that may pass
 RESERVE = 2.0  # seconds kept back, so that a run can still finish from quotes
 LARGE = 3e9  # parameters; from here on a model reads better than our own readers
 _THOUGHTS = re.compile(r"(?is)<think(?:ing)?>.*?(?:</think(?:ing)?>|\Z)")
@@ -60,10 +60,6 @@ class Gateway:
         except (httpx.HTTPError, ValueError, KeyError):
             return f"{NO_ANSWER} at {self.url}. Start it, or mend NIGHTDESK_OLLAMA_URL."
         return None
-
-    def is_away(self) -> bool:
-        """Whether the problem may pass by itself."""
-        return (self.problem() or "").startswith(NO_ANSWER)
 
     def is_usable(self, trail: Trail) -> bool:
         """If not, the trail says why."""
@@ -186,7 +182,7 @@ class Gateway:
         except TimeoutError:
             raise ModelError(f"The model {self.model} did not reply within {seconds:.0f} seconds.") from None
         except (httpx.HTTPError, ValueError, TypeError) as error:
-            raise ModelError(f"Ollama broke off the call to the model {self.model} ({type(error).__name__}).") from None
+            raise ModelError(f"{BROKE_OFF} the call to the model {self.model} ({type(error).__name__}).") from None
 
 
 def _fit(evidence: str, room: int) -> str:

@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from nightdesk.errors import InvalidInput, Unreadable
+from nightdesk.errors import InvalidInput, Unreadable, described
 from nightdesk.runs.records import RunRequest
 from nightdesk.sources.formats.parsed import decode
 from nightdesk.sources.formats.tables import read_grid
@@ -26,8 +26,7 @@ def read_batch(data: bytes) -> list[RunRequest]:
         try:
             requests.append(RunRequest.model_validate({"input": body} if isinstance(body, str) else body))
         except ValidationError as error:
-            fault = error.errors()[0]
-            raise InvalidInput(f"Run {number}: {' '.join(map(str, fault['loc']))[:100]} {fault['msg']}") from None
+            raise InvalidInput(f"Run {number}: {described(error.errors()[0])}") from None
     return requests
 
 
