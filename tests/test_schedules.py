@@ -185,7 +185,8 @@ def test_bad_plans_and_unreachable_destinations_are_refused(api):
         assert "NIGHTDESK_REACH is offline" in api.put("/v1/destinations/x", json={"url": url}).json()["detail"]
 
 
-def test_the_command_line_schedules_and_batches(api, tmp_path):
+def test_the_command_line_schedules_and_batches(spawn, tmp_path):
+    _, api = spawn()
     api.add_examples()
     which = cli(
         "schedule", "add", "Price", "@daily", "ask", "What does the Tug cost?", "--finish-by", "07:00"
