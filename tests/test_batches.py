@@ -78,7 +78,9 @@ def test_ollama_going_away_delays_a_batch(start, ollama, monkeypatch):
     monkeypatch.setattr("nightdesk.runs.patience.FIRST_PAUSE", timedelta(seconds=0.5))
     api, answer = start(), ollama.answer
     ollama.answer, ollama.script = lambda *request: (502, "Away"), lambda prompt: "print(17 * 23)"
-    (run,) = api.post("/v1/batches?wait=2", json=[{"kind": "task", "input": "What is 17 times 23?"}]).json()["runs"]
+    ollama.log.clear()
+    (run,) = api.post("/v1/batches", json=[{"kind": "task", "input": "What is 17 times 23?"}]).json()["runs"]
+    until(lambda: len(ollama.log) > 2, 60)
     ollama.answer = answer
     assert api.get(f"/v1/runs/{run}?wait=30").json()["output"] == 391
 
