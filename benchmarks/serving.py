@@ -27,7 +27,7 @@ def serving(home: Path, **more: str) -> Iterator[tuple[Service, psutil.Process]]
             if process.poll() is not None:
                 sys.exit("The service did not start.")
             time.sleep(0.02)
-        yield Service(settings.address_file.read_text(), settings), psutil.Process(process.pid)
+        yield Service(settings.address_file.read_text(), settings.current_admin_key()), psutil.Process(process.pid)
     finally:
         process.terminate()
         process.wait()

@@ -8,13 +8,16 @@ from pathlib import Path
 
 import httpx
 import pytest
+import sqlalchemy as sa
 from hypothesis import settings as hypothesis_settings
+from postgres import Postgres
 from servers import Ollama, SearchEngine, Site
 
 from nightdesk.cli.hosting import home_lock, hosting
 from nightdesk.cli.terminal import progress
 from nightdesk.models.provision import ensure_encoders
 from nightdesk.settings import Settings, load_settings
+from nightdesk_memory.database import open_engine
 from nightdesk_memory.encoders import Encoders
 
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=150, database=None)
@@ -33,8 +36,20 @@ def encoders():
     return Encoders(CACHE)
 
 
+def pytest_addoption(parser):
+    parser.addoption("--postgres", action="store_true", help="give every test a database in a real PostgreSQL")
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    if not Postgres.programs() and not os.environ.get("CI"):
+        pytest.skip("needs PostgreSQL")
+    with Postgres() as server:
+        yield server
+
+
 @pytest.fixture(autouse=True)
-def environment(monkeypatch, tmp_path):
+def environment(monkeypatch, tmp_path, request):
     """A home of its own, and no way to the developer's settings or Ollama."""
     for name in [name for name in os.environ if name.startswith("NIGHTDESK_")]:
         monkeypatch.delenv(name)
@@ -44,6 +59,10 @@ def environment(monkeypatch, tmp_path):
             monkeypatch.setenv(f"NIGHTDESK_{name.upper()}", str(value))
 
     configure(home=tmp_path / "home", cache=CACHE, model="none", admin_key=KEY)
+    if request.config.option.postgres:
+        if request.node.get_closest_marker("sqlite"):
+            pytest.skip("is about SQLite")
+        configure(database_url=request.getfixturevalue("postgres").new_database())
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         configure.dead_url = f"http://127.0.0.1:{closed.getsockname()[1]}"
@@ -52,8 +71,16 @@ def environment(monkeypatch, tmp_path):
 
 
 class Api(httpx.Client):
-    def __init__(self, url):
-        super().__init__(base_url=url, headers={"Authorization": f"Bearer {KEY}"}, timeout=120, trust_env=False)
+    def __init__(self, url, key=KEY):
+        super().__init__(base_url=url, headers={"Authorization": f"Bearer {key}"}, timeout=120, trust_env=False)
+
+    def with_key(self, role="member", **terms):
+        made = self.post("/v1/keys", json={"name": role, "role": role, **terms}).raise_for_status().json()
+        (other := Api(self.base_url, made["key"])).id = made["id"]
+        return other
+
+    def items(self, path, **params):
+        return self.get(path, params=params).raise_for_status().json()["items"]
 
     def add(self, documents, collection="docs"):
         body = [{"name": name, "text": text} for name, text in documents.items()]
@@ -129,10 +156,11 @@ def spawn(encoders, tmp_path):
     """Starts `nightdesk serve` as a process of its own."""
     processes = []
 
-    def spawn():
-        address = tmp_path / "home" / "address"
+    def spawn(command="serve", home="home"):
+        address = tmp_path / home / "address"
         address.unlink(missing_ok=True)
-        processes.append(subprocess.Popen([PROGRAM, "serve", "--port", "0"]))
+        own = os.environ | {"NIGHTDESK_HOME": str(tmp_path / home)}
+        processes.append(subprocess.Popen([PROGRAM, command, "--port", "0"], env=own))
         until(lambda: processes[-1].poll() is not None or (address.exists() and address.read_text()), 900)
         return processes[-1], Api(address.read_text())
 
@@ -149,5 +177,13 @@ def until(condition, seconds=15):
         time.sleep(0.02)
 
 
-def cli(*arguments):
-    return subprocess.run([PROGRAM, *map(str, arguments)], capture_output=True, text=True, timeout=900)
+def sql(statement, **values):
+    """Changes the database behind the service's back."""
+    engine = open_engine(load_settings().storage_url)
+    with engine.begin() as connection:
+        connection.execute(sa.text(statement), values)
+    engine.dispose()
+
+
+def cli(*arguments, input=""):
+    return subprocess.run([PROGRAM, *map(str, arguments)], input=input, capture_output=True, text=True, timeout=900)

@@ -5,7 +5,7 @@ import pytest
 from conftest import until
 from servers import page
 
-from nightdesk.models.turns import Turns
+from nightdesk.models.pool import Pool
 
 BRIEF = "Report on Tarnwick Marina, covering berths and fuel"
 
@@ -31,14 +31,14 @@ def test_a_run_resumes_at_its_last_finished_step(spawn, ollama, engine, site, en
 
 
 def test_the_more_urgent_caller_gets_the_model_first():
-    turns, order, waiting = Turns(), [], set()
+    turns, order, waiting = Pool({"a": 1}), [], set()
 
     def call(priority):
-        with turns.take(priority, lambda: waiting.add(priority)):
+        with turns.take(["a"], priority, lambda: waiting.add(priority)):
             order.append(priority)
 
     threads = [threading.Thread(target=call, args=(priority,)) for priority in (1, 0)]
-    with turns.take(0, lambda: None):
+    with turns.take(["a"], 0, lambda: None):
         for count, thread in enumerate(threads, 1):
             thread.start()
             until(lambda count=count: len(waiting) == count)

@@ -6,15 +6,18 @@ from conftest import ROOT
 
 LAYERS = [
     ["nightdesk.cli"],
+    ["nightdesk.ui", "nightdesk.bundle"],
     ["nightdesk.api"],
     ["nightdesk.desk"],
     ["nightdesk.overnight"],
-    ["nightdesk.runs", "nightdesk.keys"],
+    ["nightdesk.runs"],
+    ["nightdesk.teams"],
     ["nightdesk.agents"],
     ["nightdesk.recall"],
     ["nightdesk.library"],
     ["nightdesk.research"],
     ["nightdesk.sources", "nightdesk.models"],
+    ["nightdesk.access"],
     ["nightdesk"],
     ["nightdesk_memory", "nightdesk_skills"],
 ]

@@ -5,9 +5,13 @@ import time
 import pytest
 from conftest import until
 
-from nightdesk.models.gateway import CONTEXT, Gateway
-from nightdesk.research.prose import WRITE, Sentences
+from nightdesk.models.gateway import Gateway
+from nightdesk.models.ollama_api import CONTEXT
+from nightdesk.models.pool import Pool
+from nightdesk.models.prompts import Prompts
+from nightdesk.research.prose import Sentences
 from nightdesk.trail import Trail
+from nightdesk_memory.database import Database
 
 FACT = "The cache answers in 12 ms because it keeps hot keys in memory."
 REWORDED = "Because it keeps hot keys in memory, the cache answers in 12 ms."
@@ -77,13 +81,15 @@ def test_thoughts_reach_no_answer_and_no_query(start, ollama, engine, reply, exp
 
 def test_long_evidence_is_trimmed_by_us_and_the_instructions_stay(ollama, tmp_path):
     """Case 4, with a server that accepts the prompt and one that refuses it."""
-    gateway = Gateway(ollama.url, "scripted", tmp_path, 10)
+    gateway = Gateway(
+        Pool({ollama.url: 1}), "scripted", Prompts(Database(f"sqlite:///{tmp_path}/a.db"), tmp_path, "a"), 10
+    )
     for limit, calls in ((10**9, 1), (CONTEXT * 2, 2)):
         ollama.chats.clear()
         refusal = 400, {"error": "the input length exceeds the context length"}
         ollama.script = lambda prompt, n=limit, no=refusal: no if len(prompt) > n else {"sentences": ["Fine."]}
         reply = gateway.ask(
-            Trail(time.monotonic() + 30, 4), WRITE, Sentences, 100, "word " * CONTEXT * 3, request="Why?"
+            Trail(time.monotonic() + 30, 4), "write", Sentences, 100, "word " * CONTEXT * 3, request="Why?"
         )
         assert (reply.sentences, len(ollama.chats)) == (["Fine."], calls)
         for chat in ollama.chats:

@@ -3,20 +3,20 @@
 import hashlib
 import hmac
 import json
-import sqlite3
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
 from datetime import timedelta
 
 import pytest
 from benchmarks.scenario import Scenario
-from conftest import cli, until
+from conftest import cli, sql, until
 from servers import Server, page
 
+from nightdesk.access.keys import Keys
 from nightdesk.overnight.schedules import Schedules
 from nightdesk.runs.ledger import Ledger
 from nightdesk.runs.records import Progress
+from nightdesk.settings import load_settings
 from nightdesk_memory.database import Database
 from nightdesk_memory.schema import now
 
@@ -42,11 +42,10 @@ def hook(environment):
 
 
 @pytest.fixture
-def backdate(tmp_path):
+def backdate():
     def backdate(table="schedules", column="next_slot", days=0):
-        with closing(sqlite3.connect(tmp_path / "home" / "nightdesk.db", timeout=30)) as database, database:
-            moment = f"{now() - timedelta(days=days):%Y-%m-%d %H:%M:%S.%f}"
-            database.execute(f"UPDATE {table} SET {column} = ? WHERE {column} IS NOT NULL", [moment])
+        moment = f"{now() - timedelta(days=days):%Y-%m-%d %H:%M:%S.%f}"
+        sql(f"UPDATE {table} SET {column} = '{moment}' WHERE {column} IS NOT NULL")
 
     return backdate
 
@@ -149,13 +148,21 @@ def test_several_processes_fire_one_run_and_none_overlaps(start, backdate, tmp_p
     backdate()
 
     class Opener:
-        def open(self, request):
+        def __init__(self, ledger):
+            self.ledger = ledger
+
+        def open(self, caller, request):
             return Progress(plan="ask", collections=[], web=False, documents=0)
 
-    ledgers = [Ledger(Database(f"sqlite:///{tmp_path}/home/nightdesk.db"), 1) for _ in range(4)]
+    ledgers = [Ledger(Database(load_settings().storage_url), 1) for _ in range(4)]
     for moment in (now(), now() + timedelta(minutes=5)):
         with ThreadPoolExecutor(4) as pool:
-            list(pool.map(lambda ledger, moment=moment: Schedules(ledger, Opener()).fire_due(moment), ledgers))
+            list(
+                pool.map(
+                    lambda ledger, moment=moment: Schedules(Opener(ledger), Keys(ledger.database)).fire_due(moment),
+                    ledgers,
+                )
+            )
         assert len(ledgers[0].where()) == 1
 
 

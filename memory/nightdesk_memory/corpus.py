@@ -1,8 +1,9 @@
 """What one run may search: some collections of the library, some fetched pages, or both."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property
+from typing import Protocol, TypeVar
 
 from nightdesk_memory.encoders import Encoders
 from nightdesk_memory.indexes import Indexes
@@ -12,6 +13,17 @@ from nightdesk_memory.passage import Passage, first_id, load_passages, load_rang
 from nightdesk_memory.text import is_english, mention_keys
 
 FEW_PAGE_PASSAGES = 60  # up to here every fetched passage is worth ranking
+T = TypeVar("T")
+
+
+class Taping(Protocol):
+    """Gives what `work` gives, which is plain JSON. It may record that, or know it from a record."""
+
+    def __call__(self, name: str, arguments: object, work: Callable[[], T]) -> T: ...
+
+
+def untaped(name: str, arguments: object, work: Callable[[], T]) -> T:
+    return work()
 
 
 def fuse(rankings: Iterable[Sequence[int]]) -> list[int]:
@@ -24,8 +36,11 @@ def fuse(rankings: Iterable[Sequence[int]]) -> list[int]:
 
 
 class Corpus:
-    def __init__(self, indexes: Indexes, encoders: Encoders, collections: Sequence[str]) -> None:
+    def __init__(
+        self, indexes: Indexes, encoders: Encoders, collections: Sequence[str], tape: Taping = untaped
+    ) -> None:
         self.indexes, self.encoders, self.collections = indexes, encoders, list(collections)
+        self._tape = tape
         self.page_versions: list[int] = []
         self.newer_than: int | None = None  # the library's latest version when this was last asked
         self.left_out: str | None = None  # a document that is no evidence
@@ -64,16 +79,17 @@ class Corpus:
 
     def candidates(self, query: str, limit: int) -> list[Passage]:
         """Up to `limit` from the library, by keyword and by meaning, and the likeliest from the pages."""
-        ids = []
-        if self.collections:
-            by_keyword = self.indexes.keywords.search(query, self.collections, limit)
-            # The embedder knows English. Elsewhere it still matches names, so it adds a few and displaces none.
-            count = limit if is_english(query) else limit // 4
-            ids = fuse([by_keyword, *self._by_meaning(query, count)])[: limit if count == limit else None]
+        ids = [*self._tape("candidates", [query, limit], lambda: self._fused(query, limit))] if self.collections else []
         if self._page_index is not None:
             matching = self._page_index.search(query, [WEB], limit * 3 // 2)
             ids += list(dict.fromkeys(matching + self._page_passages))[: min(2 * limit, FEW_PAGE_PASSAGES)]
         return self.load(ids)
+
+    def _fused(self, query: str, limit: int) -> list[int]:
+        by_keyword = self.indexes.keywords.search(query, self.collections, limit)
+        # The embedder knows English. Elsewhere it still matches names, so it adds a few and displaces none.
+        count = limit if is_english(query) else limit // 4
+        return fuse([by_keyword, *self._by_meaning(query, count)])[: limit if count == limit else None]
 
     def _by_meaning(self, query: str, limit: int) -> Iterator[list[int]]:
         """While the library is embedded anew, the new index knows little more than the latest documents."""
@@ -83,26 +99,43 @@ class Corpus:
                 limit = max(limit // 4, 1)
 
     def by_keyword(self, query: str, limit: int) -> list[Passage]:
-        return self.load(chain(*(index.search(query, scope, limit) for index, scope in self._keyword_indexes())))
+        return self.load(
+            self._from_both("keyword", [query, limit], lambda index, scope: index.search(query, scope, limit))
+        )
 
     def mentioned(self, text: str, limit: int) -> list[Passage]:
         """The passages that introduce something which the text names."""
         keys = mention_keys(text)
-        return self.load(chain(*(index.named(keys, scope, limit) for index, scope in self._keyword_indexes())))
+        return self.load(
+            self._from_both("mention", [text, limit], lambda index, scope: index.named(keys, scope, limit))
+        )
 
     def load(self, ids: Iterable[int]) -> list[Passage]:
         return [passage for passage in load_passages(self.indexes.database, ids) if passage.document != self.left_out]
 
     def frequency(self, term: str) -> int:
         if term not in self._frequencies:
-            self._frequencies[term] = sum(index.frequency(term, scope) for index, scope in self._keyword_indexes())
+            self._frequencies[term] = sum(
+                self._from_both("frequency", term, lambda index, scope: [index.frequency(term, scope)])
+            )
         return self._frequencies[term]
 
     def rarity(self, term: str) -> float:
         """Inverse document frequency."""
-        size = sum(len(index) for index, _ in self._keyword_indexes())
+        size = self._library_size + len(self._page_passages)
         return math.log((size + 10) / (self.frequency(term) + 1))
 
-    def _keyword_indexes(self) -> list[tuple[KeywordIndex, list[str]]]:
-        library = [(self.indexes.keywords, self.collections)] if self.collections else []
-        return library + ([] if self._page_index is None else [(self._page_index, [WEB])])
+    @cached_property
+    def _library_size(self) -> int:
+        return self._tape("size", None, lambda: len(self.indexes.keywords)) if self.collections else 0
+
+    def _from_both(
+        self, name: str, arguments: object, look: Callable[[KeywordIndex, list[str]], list[int]]
+    ) -> list[int]:
+        """From the library's keyword index, and then from that of the pages."""
+        library = (
+            self._tape(name, arguments, lambda: look(self.indexes.keywords, self.collections))
+            if self.collections
+            else []
+        )
+        return library + ([] if self._page_index is None else look(self._page_index, [WEB]))

@@ -19,6 +19,8 @@ log = logging.getLogger(__name__)
 BATCH = 96
 RETRY_AFTER = 5.0
 _WAITING = versions.c.unembedded > 0
+_LAST = sa.select(sa.func.max(passages.c.id)).where(passages.c.version == versions.c.id).scalar_subquery()
+_FIRST_WAITING = _LAST - versions.c.unembedded + 1
 SMALL_BACKLOG = 1000  # a few seconds' work, which a question waits for instead of searching by keyword alone
 
 
@@ -59,6 +61,8 @@ class Embedding:
         try:
             while 0 < self.backlog() <= SMALL_BACKLOG and self._try_batch():
                 pass
+            if self.database.is_shared:
+                self.indexes.follow()
             yield
         finally:
             with self._changed:
@@ -105,7 +109,8 @@ class Embedding:
                 for collection, run in batch:
                     data, found = found[: len(run)].tobytes(), found[len(run) :]
                     version = run[0].version_id
-                    waiting = versions.update().where(versions.c.id == version, _WAITING)
+                    is_next = _FIRST_WAITING.in_([run[0].id])  # another worker may have been quicker
+                    waiting = versions.update().where(versions.c.id == version, _WAITING, is_next)
                     if connection.execute(waiting.values(unembedded=versions.c.unembedded - len(run))).rowcount:
                         row = {"first_passage": run[0].id, "version": version, "encoder": self._encoder, "data": data}
                         connection.execute(vectors.insert(), row)
@@ -115,10 +120,7 @@ class Embedding:
 
     def _next_batch(self) -> list[tuple[str, list[Passage]]]:
         """Runs of consecutive passages, each with its collection; short documents first."""
-        last = sa.select(sa.func.max(passages.c.id)).where(passages.c.version == versions.c.id).scalar_subquery()
-        query = sa.select(documents.c.collection, last - versions.c.unembedded + 1).select_from(
-            versions.join(documents)
-        )
+        query = sa.select(documents.c.collection, _FIRST_WAITING).select_from(versions.join(documents))
         query = query.where(_WAITING).order_by(versions.c.unembedded).limit(BATCH)
         batch, room = [], BATCH
         for collection, first in self.database.rows(query):

@@ -54,6 +54,7 @@ follows = sa.Table(
     sa.Column("location", sa.String, nullable=False),  # a folder's path, or a site's first address
     sa.Column("depth", sa.Integer, nullable=False),
     sa.Column("interval", sa.Integer, nullable=False),  # seconds
+    sa.Column("home", sa.String, nullable=False),  # the one that reads it: a path means nothing elsewhere
     sa.Column("synced", sa.DateTime),
     sa.Column("report", sa.JSON),
     sa.UniqueConstraint("collection", "location"),
@@ -124,6 +125,58 @@ keys = sa.Table(
     metadata,
     sa.Column("id", sa.String, primary_key=True),
     sa.Column("hash", sa.String, nullable=False, unique=True),
+    sa.Column("user", sa.String, index=True),  # whom a trusted proxy signs in as this key
+    sa.Column("terms", sa.JSON, nullable=False),
+    sa.Column("created", sa.DateTime, nullable=False, default=now),
+    sa.Column("revoked", sa.Boolean, nullable=False, default=False),
+)
+sessions = sa.Table(
+    "sessions",
+    metadata,
+    sa.Column("hash", sa.String, primary_key=True),
+    sa.Column("key", sa.String, _owner("keys.id"), nullable=False),
+    sa.Column("is_link", sa.Boolean, nullable=False),  # it can only be exchanged, once, for a session
+    sa.Column("expires", sa.DateTime, nullable=False),
+)
+audit = sa.Table(
+    "audit",
+    metadata,
+    sa.Column("seq", BigId, primary_key=True, autoincrement=False),
+    sa.Column("time", sa.String, nullable=False),  # as it was hashed
+    sa.Column("key", sa.String, nullable=False),
+    sa.Column("action", sa.String, nullable=False),
+    sa.Column("target", sa.Text, nullable=False),
+    sa.Column("run", sa.String),
+    sa.Column("detail", sa.Text, nullable=False),
+    sa.Column("hash", sa.String, nullable=False),
+)
+# The latest entry, so that the loss of the log's end shows.
+audit_head = sa.Table(
+    "audit_head",
+    metadata,
+    sa.Column("seq", BigId, primary_key=True, autoincrement=False),
+    sa.Column("hash", sa.String, nullable=False),
+)
+workers = sa.Table(
+    "workers",
+    metadata,
+    sa.Column("id", sa.String, primary_key=True),
+    sa.Column("host", sa.String, nullable=False),
+    sa.Column("beat", sa.BigInteger),  # rises while it lives; null once it has left
+)
+prompts = sa.Table(
+    "prompts",
+    metadata,
+    sa.Column("name", sa.String, primary_key=True),
+    sa.Column("home", sa.String, primary_key=True),  # whose file it is; empty if it came through the API
+    sa.Column("text", sa.Text, nullable=False),
+)
+teams = sa.Table(
+    "teams",
+    metadata,
+    sa.Column("name", sa.String, primary_key=True),
+    sa.Column("key", sa.String, nullable=False),
+    sa.Column("definition", sa.JSON, nullable=False),
 )
 schedules = sa.Table(
     "schedules",
@@ -132,6 +185,7 @@ schedules = sa.Table(
     sa.Column("id", sa.String, nullable=False, unique=True),
     sa.Column("key", sa.String, sa.ForeignKey("keys.id"), nullable=False),
     sa.Column("plan", sa.JSON, nullable=False),
+    sa.Column("approved_skill", sa.String),  # the digest of the files that have a standing approval
     sa.Column("next_slot", sa.DateTime, index=True),  # null while it is paused
     sqlite_autoincrement=True,
 )
@@ -160,6 +214,7 @@ outbox = sa.Table(
     sa.Column("id", sa.String, nullable=False),
     sa.Column("destination", sa.String, _owner("destinations.name"), nullable=False),
     sa.Column("runs", sa.JSON, nullable=False),
+    sa.Column("approval", sa.String),
     sa.Column("due", sa.DateTime, index=True),
     sa.Column("attempts", sa.Integer, nullable=False, default=0),
     sa.Column("error", sa.Text),
@@ -172,9 +227,10 @@ runs = sa.Table(
     sa.Column("id", sa.String, nullable=False, unique=True),
     sa.Column("key", sa.String, sa.ForeignKey("keys.id"), nullable=False),
     sa.Column("idempotency_key", sa.String),
-    sa.Column("parent", sa.String, _owner("runs.id"), index=True),
+    sa.Column("parent", sa.String, _owner("runs.id")),
     sa.Column("status", sa.String, nullable=False, index=True),
     sa.Column("leg", sa.Integer, nullable=False, default=0),  # counts the times that it has stopped to wait
+    sa.Column("step", sa.Integer, nullable=False, default=0),  # counts its stored steps
     sa.Column("due", sa.DateTime, index=True),  # when its next leg is to be queued; null once it is, or while it waits
     sa.Column("created", sa.DateTime, nullable=False, default=now),
     sa.Column("schedule", sa.String, sa.ForeignKey("schedules.id", ondelete="SET NULL")),
@@ -186,6 +242,8 @@ runs = sa.Table(
     sa.Column("request", sa.JSON, nullable=False),
     sa.Column("state", sa.JSON, nullable=False),
     sa.UniqueConstraint("schedule", "slot"),
+    sa.Index("ix_runs_parent", "parent", "seq"),
+    sa.Index("ix_runs_key", "key", "parent", "seq"),
     sa.Index("ix_runs_settled", "settled", "schedule"),
     sa.Index("ix_runs_batch", "batch", "status"),
     sa.Index("ix_runs_held", "held", "status", "seq"),
@@ -233,6 +291,7 @@ skills = sa.Table(
     sa.Column("name", sa.String, primary_key=True),
     sa.Column("version", sa.Integer, nullable=False),  # the one in use
     sa.Column("key", sa.String, nullable=False),
+    sa.Column("is_shared", sa.Boolean, nullable=False),  # an admin has imported it, and no run has added to it
     sa.Column("problem", sa.Text),  # why it is marked as failing
     sa.Column("uses", sa.Integer, nullable=False, default=0),
 )
@@ -256,7 +315,12 @@ approvals = sa.Table(
     sa.Column("seq", BigId, primary_key=True),
     sa.Column("id", sa.String, nullable=False, unique=True),
     sa.Column("run", sa.String, _owner("runs.id"), nullable=False, index=True),
+    sa.Column("kind", sa.String, nullable=False),  # action, result
     sa.Column("action", sa.Text, nullable=False),
+    sa.Column("editable", sa.Text),  # the end of the action, which a person may rewrite
+    sa.Column("edit", sa.Text),
+    sa.Column("note", sa.Text),
+    sa.Column("announced", sa.Boolean, nullable=False, default=False, index=True),
     sa.Column("expires", sa.DateTime, nullable=False),
     sa.Column("approved", sa.Boolean),  # null while it waits
     sa.Column("decided_by", sa.String),
@@ -286,15 +350,14 @@ events = sa.Table(
     sa.Column("message", sa.Text, nullable=False),  # never holds a document's text
     sqlite_autoincrement=True,
 )
-model_calls = sa.Table(
-    "model_calls",
+steps = sa.Table(
+    "steps",
     metadata,
-    sa.Column("seq", BigId, primary_key=True),
-    sa.Column("run", sa.String, _owner("runs.id"), nullable=False, index=True),
-    sa.Column("model", sa.String, nullable=False),
-    sa.Column("prompt", sa.Text),  # null once a source that the run read is deleted
-    sa.Column("reply", sa.Text),
+    sa.Column("run", sa.String, _owner("runs.id"), primary_key=True),
+    sa.Column("number", sa.Integer, primary_key=True),
+    sa.Column("name", sa.String, nullable=False),
+    sa.Column("started", sa.DateTime, nullable=False),
     sa.Column("seconds", sa.Float, nullable=False),
-    sa.Column("prompt_tokens", sa.Integer, nullable=False),
-    sa.Column("completion_tokens", sa.Integer, nullable=False),
+    sa.Column("calls", sa.JSON, nullable=False),  # without their texts once a source that the run read is deleted
+    sa.Column("recording", sa.JSON(none_as_null=True)),  # for a replay; null from then on
 )

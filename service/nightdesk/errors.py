@@ -18,6 +18,13 @@ def is_disk_full(error: BaseException) -> bool:
     return "database or disk is full" in cause or "No space left on device" in cause
 
 
+def may_pass(error: BaseException) -> bool:
+    """Trouble with the storage, which is no fault of the work that met it."""
+    from nightdesk_memory.database import is_away
+
+    return is_disk_full(error) or is_away(error)
+
+
 class NightdeskError(Exception):
     http_status = 500
 
@@ -36,6 +43,10 @@ class NotFound(NightdeskError):
 
 class Conflict(NightdeskError):
     http_status = 409
+
+
+class TooMany(NightdeskError):
+    http_status = 429
 
 
 class SetupError(NightdeskError):
@@ -59,6 +70,14 @@ class SearchUnavailable(NightdeskError):
 
 
 class ModelError(NightdeskError):
+    pass
+
+
+class ModelAway(ModelError):
+    """A problem that may pass."""
+
+
+class PromptTooLong(ModelError):
     pass
 
 

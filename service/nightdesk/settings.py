@@ -1,15 +1,27 @@
 """Settings, read once: the environment first, then `settings.env` in the home folder."""
 
 import os
+import re
+import secrets
+import sys
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, ValidationError, field_validator
+from pydantic import Field, IPvAnyNetwork, ValidationError, field_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from nightdesk.errors import SetupError
 
 ReachMode = Literal["offline", "intranet", "web"]
+INSTALLED_DEFAULTS = Path(sys.prefix) / "nightdesk.env"  # written by the offline installer
+
+
+def _entries(listed: str | None) -> list[str]:
+    return (listed or "").replace(",", " ").split()
+
+
+def _completed(url: str) -> str:
+    return (url if "://" in url else f"http://{url}").strip().rstrip("/")
 
 
 def _xdg(variable: str, default: str) -> Path:
@@ -32,6 +44,12 @@ class Settings(BaseSettings):
     sandbox_socket: Path | None = None
     approval_hours: float = Field(24, gt=0, le=24 * 365)
     ollama_url: str | None = None
+    otlp_url: str | None = Field(None, repr=False)
+    trusted_proxies: Annotated[list[IPvAnyNetwork], NoDecode] = []
+    user_header: str = "X-Forwarded-User"
+    url: str | None = None
+    key: str | None = Field(None, repr=False)
+    bundled: bool = False  # set by the offline installer
     searxng_url: str | None = None
     database_url: str | None = Field(None, repr=False)
     reach: ReachMode | None = None
@@ -43,24 +61,37 @@ class Settings(BaseSettings):
     def _absolute(cls, path: Path) -> Path:
         return path.expanduser().absolute()
 
-    @field_validator("ollama_url", "searxng_url")
+    @field_validator("searxng_url", "otlp_url", "url")
     @classmethod
     def _address(cls, url: str | None) -> str | None:
-        return url and (url if "://" in url else f"http://{url}").strip().rstrip("/").removesuffix("/search")
+        return url and _completed(url).removesuffix("/search")
 
-    @field_validator("allow_hosts", mode="before")
+    @field_validator("ollama_url")
+    @classmethod
+    def _servers(cls, listed: str | None) -> str | None:
+        if not all(re.fullmatch(r"[^=]+(=[1-9]\d?)?", entry) for entry in _entries(listed)):
+            raise ValueError("must be addresses with commas between, each with an optional limit as in host:11434=2")
+        return listed
+
+    @field_validator("allow_hosts", "trusted_proxies", mode="before")
     @classmethod
     def _comma_separated(cls, hosts: Any) -> Any:
-        return hosts.lower().replace(",", " ").split() if isinstance(hosts, str) else hosts
+        return _entries(hosts.lower()) if isinstance(hosts, str) else hosts
+
+    @property
+    def ollama_servers(self) -> dict[str, int]:
+        """Each address, with how many calls it takes at once."""
+        entries = (entry.partition("=") for entry in _entries(self.ollama_url))
+        return {_completed(url): int(limit or 1) for url, _, limit in entries}
 
     @property
     def reach_mode(self) -> ReachMode:
-        return self.reach or ("web" if self.searxng_url else "offline")
+        return self.reach or ("offline" if not self.searxng_url else "intranet" if self.bundled else "web")
 
     @property
     def may_download(self) -> bool:
         """An owner who has limited the reach gets downloads only from `nightdesk setup`."""
-        return self.reach in (None, "web")
+        return self.reach == "web" or not (self.reach or self.bundled)
 
     @property
     def quotes_only(self) -> bool:
@@ -85,6 +116,10 @@ class Settings(BaseSettings):
         return self.home / "nightdesk.db"
 
     @property
+    def storage_url(self) -> str:
+        return self.database_url or f"sqlite:///{self.database_file}"
+
+    @property
     def address_file(self) -> Path:
         """Where the running service tells the CLI its address."""
         return self.home / "address"
@@ -92,10 +127,19 @@ class Settings(BaseSettings):
     def current_admin_key(self) -> str:
         return self.admin_key or (self.admin_key_file.read_text().strip() if self.admin_key_file.exists() else "")
 
+    def home_id(self) -> str:
+        """Tells this home from others that share its database. The caller holds its lock."""
+        if not (file := self.home / "id").exists() or not file.read_text():
+            file.write_text(secrets.token_hex(8))
+        return file.read_text()
+
 
 def load_settings() -> Settings:
     try:
-        return Settings(_env_file=Settings().home / "settings.env")  # type: ignore[call-arg]
+        return Settings(_env_file=[INSTALLED_DEFAULTS, Settings().home / "settings.env"])  # type: ignore[call-arg]
     except ValidationError as error:
-        problems = (f"NIGHTDESK_{str(problem['loc'][0]).upper()}: {problem['msg']}." for problem in error.errors())
+        problems = (
+            f"NIGHTDESK_{str(problem['loc'][0]).upper()}: {problem['msg'].removeprefix('Value error, ')}."
+            for problem in error.errors()
+        )
         raise SetupError(" ".join(problems)) from None

@@ -3,21 +3,29 @@
 import asyncio
 import threading
 import time
-from collections.abc import Callable, Coroutine, Iterable
+from collections.abc import Callable, Coroutine, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from datetime import datetime
+from typing import Any, Literal, TypeVar
+
+from pydantic import BaseModel, Field
 
 from nightdesk.errors import Cancelled, OutOfBudget
+from nightdesk_memory.corpus import Taping, untaped
 from nightdesk_memory.passage import Passage
+from nightdesk_memory.schema import now
 
 T = TypeVar("T")
+CallKind = Literal["model", "tool", "search", "fetch"]
 
 
-@dataclass
-class ModelCall:
-    model: str
-    prompt: str | None
-    reply: str | None = ""
+class Call(BaseModel):
+    kind: CallKind
+    name: str = Field(description="The model, the tool or the host.")
+    input: str | None = Field(description="Null, like `output`, once a source that the run read has been deleted.")
+    output: str | None = ""
+    started: datetime = Field(default_factory=now)
     seconds: float = 0
     prompt_tokens: int = 0
     completion_tokens: int = 0
@@ -32,7 +40,10 @@ class Trail:
     emit: Callable[[str, str], None] = lambda kind, message: None
     cancelled: threading.Event = field(default_factory=threading.Event)
     versions_read: set[int] = field(default_factory=set)
-    model_calls: list[ModelCall] = field(default_factory=list)
+    audit: Callable[[str, str, str], None] = lambda action, target, text: None
+    tape: Taping = untaped
+    calls: list[Call] = field(default_factory=list)
+    model_was_away: bool = False
     notices: list[str] = field(default_factory=list)
     sent: list[str] = field(default_factory=list)  # every query and address that left the machine
 
@@ -55,6 +66,18 @@ class Trail:
         """Something that the reader of the result must know."""
         if message not in self.notices:
             self.notices.append(message)
+
+    @contextmanager
+    def calling(self, kind: CallKind, name: str, text: str = "") -> Iterator[Call]:
+        """The audit log has it before it happens, and the transcript afterwards."""
+        self.audit(kind, name, text)
+        self.calls.append(call := Call(kind=kind, name=name, input=text))
+        self.sent += [text] * (kind in ("search", "fetch"))
+        started = time.monotonic()
+        try:
+            yield call
+        finally:
+            call.seconds = round(time.monotonic() - started, 4)
 
     def wait_for(self, work: Coroutine[Any, Any, T]) -> T:
         """Runs network work, and hangs up on it as soon as the run is cancelled or out of time."""

@@ -4,12 +4,11 @@ The choice is made from the task and the names of earlier steps. No source's tex
 """
 
 import re
-from typing import Any, Literal
 
-from pydantic import create_model
-
-from nightdesk.agents.context import URL, Context, prompt
+from nightdesk.agents.context import URL, Context
+from nightdesk.agents.outside import fitting_tool
 from nightdesk.agents.state import ToolName
+from nightdesk.models.forms import one_of
 from nightdesk.research.english import proper_names
 from nightdesk_memory.text import terms
 
@@ -22,6 +21,7 @@ PURPOSES: dict[ToolName, str] = {
     "python": "calculate, or parse data",
     "terminal": "run shell commands or installed packages",
     "skill": "use a saved skill",
+    "mcp": "call an outside tool",
     "delegate": "hand each part to a subordinate",
     "finish": "stop",
 }
@@ -54,13 +54,15 @@ def options(context: Context) -> list[ToolName]:
         return ["finish"]
     if context.is_a_look_up:
         return ["finish" if state.steps else "ask"]
-    if context.memory and not state.steps and not state.guide:
+    if context.memory and not state.steps and not (state.guide or state.facts or "python" in state.withheld):
         return ["skill"]  # it tries a proven way first, at no cost if there is none
     fresh = {tool for tool in PURPOSES if not state.tried(tool)}
-    has_looked = not {"ask", "delegate"} <= fresh
+    has_looked = bool(state.facts) or not {"ask", "delegate"} <= fresh
     if _MEMORY.search(text) or _SEARCH.search(text):
         wanted: ToolName = "memory" if _MEMORY.search(text) else "search"
         return [wanted if wanted in fresh else "finish"]
+    if "mcp" not in state.withheld and not parts_of(text) and not context.named_files and fitting_tool(context):
+        return ["mcp" if "mcp" in fresh else "finish"]
     if parts_of(text) and context.may_delegate:
         return ["finish" if has_looked else "delegate"]
     if URL.search(text) and not state.pages and not _SHELL.search(text):
@@ -69,18 +71,17 @@ def options(context: Context) -> list[ToolName]:
         return ["delegate" if len(subjects) > 1 and context.may_delegate else "ask"]
     if has_looked and (None in state.facts.values() or (state.facts and not needs_computing(text))):
         return ["finish"]
-    return _ways_to_compute(context) or ["finish"]
+    return [tool for tool in _ways_to_compute(context) if tool not in state.withheld] or ["finish"]
 
 
 def choose(context: Context, tools: list[ToolName]) -> ToolName:
     if len(tools) == 1:
         return tools[0]
-    choices: Any = Literal[tuple(tools)]
     listed = "\n".join(f"{tool}: {PURPOSES[tool]}" for tool in tools)
     done = ", ".join(f"{step.tool} ({'worked' if step.ok else 'failed'})" for step in context.state.steps[1:][-4:])
     evidence = "\n".join(filter(None, [listed, context.state.guide, done and f"Tried: {done}"]))
-    form = create_model("Choice", tool=(choices, ...))
-    reply = context.tools.gateway.ask(context.trail, prompt("choose"), form, 16, evidence, task=context.text[:1000])
+    form = one_of("tool", tools)
+    reply = context.tools.gateway.ask(context.trail, "choose", form, 16, evidence, task=context.text[:1000])
     chosen: ToolName = reply.model_dump()["tool"] if reply else tools[0]
     return chosen
 
@@ -90,7 +91,7 @@ def _ways_to_compute(context: Context) -> list[ToolName]:
     may_use_python = len(attempts) < ATTEMPTS
     lacks_module = bool(attempts) and "ModuleNotFoundError" in attempts[-1].result
     wants_shell = _SHELL.search(f"{context.text} {state.guide}")
-    if not (wants_shell or lacks_module) or context.workshop.terminal.problem():
+    if not (wants_shell or lacks_module) or context.workshop.terminal_problem(context.trail):
         return ["python"] if may_use_python and not re.search(r"`.+`", context.text * bool(wants_shell)) else []
     commands = state.tried("terminal")
     if len(commands) >= ATTEMPTS or any(step.input.startswith("install ") and not step.ok for step in commands):

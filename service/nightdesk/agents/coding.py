@@ -5,7 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from nightdesk.agents.context import Context, prompt
+from nightdesk.agents.context import Context
 from nightdesk.agents.host import Host
 from nightdesk.agents.script import Opening, as_function, invented_conditions, left_out
 from nightdesk.agents.state import Step
@@ -67,16 +67,22 @@ def terminal(context: Context, step: Step) -> None:
     step.input = step.input or (quoted[1] or quoted[2] if quoted else "")
     if not (step.input or _write(context, step, "shell", "")):
         return
-    context.require_approval(f"Run in the terminal:\n{step.input}")
+    step.input = context.permitted("Run in the terminal:\n", step.input)
     context.trail.private = True  # the workspace may hold what earlier tasks have read
     context.trail.emit("terminal", "Running a command")
+    output, error, made = context.trail.tape("command", step.input, lambda: _run(context, step.input))
+    step.ok, step.result = not error, f"{output[-2000:].strip()}\n{error or ''}".strip()
+    if step.ok:
+        context.succeed(output.strip() or f"Made {', '.join(made) or 'no output'}")
+
+
+def _run(context: Context, command: str) -> tuple[str, str | None, list[str]]:
+    assert context.workshop.terminal is not None
     done = context.workshop.terminal.run(
-        step.input, context.key, context.contents(context.named_files), context.trail.check
+        command, context.key, context.contents(context.named_files), context.trail.check
     )
     context.files |= done.files
-    step.ok, step.result = not done.error, f"{done.output[-2000:].strip()}\n{done.error or ''}".strip()
-    if step.ok:
-        context.succeed(done.output.strip() or f"Made {', '.join(done.files) or 'no output'}")
+    return done.output.replace("\0", ""), done.error, list(done.files)
 
 
 def _write(context: Context, step: Step, language: str, start: str) -> bool:
@@ -91,7 +97,7 @@ def _write(context: Context, step: Step, language: str, start: str) -> bool:
         notes.append("Solve it in a different way.")
     context.trail.emit("code", "Writing code")
     script = gateway.is_usable(context.trail) and gateway.write_code(
-        context.trail, prompt(language), CODE_TOKENS, "\n".join(notes), task=context.text[:2000]
+        context.trail, language, CODE_TOKENS, "\n".join(notes), task=context.text[:2000]
     )
     step.input = (script or "").strip()
     if not step.input:
@@ -109,29 +115,34 @@ def _package_wanted(context: Context) -> str | None:
 
 
 def _install(context: Context, step: Step, package: str) -> None:
-    """Only wheels, whose installing runs none of their code, and only from where the admin has said."""
-    source, step.input = context.workshop.package_source, f"install {package}"
-    if not source:
+    step.input = f"install {package}"
+    if not context.trail.tape("package source", None, lambda: bool(context.workshop.package_source)):
         step.ok, step.result = False, f"{package} cannot be installed: no source is set in NIGHTDESK_PACKAGES."
         return
-    context.require_approval(f"Install the Python package {package}")
-    origin = ["--no-index", "--find-links", source] if Path(source).is_dir() else ["--index-url", source]
-    target = ["--target", str(context.workshop.terminal.packages(context.key)), "--upgrade", "--no-compile"]
-    command = [sys.executable, "-m", "pip", "--isolated", "install", "--only-binary=:all:", "--no-input", "--quiet"]
-    context.trail.sent += [f"pip install {package}"] * ("--index-url" in origin)
-    try:
-        seconds = min(INSTALL_SECONDS, context.trail.seconds_left)
-        done = subprocess.run(
-            [*command, "--disable-pip-version-check", *origin, *target, package],
-            capture_output=True,
-            text=True,
-            timeout=seconds,
-        )
-        step.ok, step.result = (
-            not done.returncode,
-            done.stderr.replace(source, "the source")[-500:] if done.returncode else "Installed.",
-        )
-    except subprocess.TimeoutExpired:
-        step.ok, step.result = False, "The install took too long."
+    package = context.permitted("Install the Python package ", package)
+    step.ok, step.result = context.trail.tape("install", package, lambda: _pip(context, package))
     if step.ok and re.fullmatch(rf"(?i)(?:please )?(?:pip )?{_INSTALL.pattern[4:]}\W*(?:package\W*)?", context.text):
         context.succeed(f"Installed {package}.")
+
+
+def _pip(context: Context, package: str) -> tuple[bool, str]:
+    """Only wheels, whose installing runs none of their code, and only from where the admin has said."""
+    source, terminal = context.workshop.package_source or "", context.workshop.terminal
+    if (
+        terminal is None
+        or not _INSTALL.fullmatch(f"install {package}")
+        or re.search(r"(?i)[ `]|\.(?:whl|zip|t\w*|[gx]z|bz2)$", package)
+    ):
+        return False, "That is no package's name."
+    origin = ["--no-index", "--find-links", source] if Path(source).is_dir() else ["--index-url", source]
+    target = ["--target", str(terminal.packages(context.key)), "--upgrade", "--no-compile"]
+    command = [sys.executable, "-m", "pip", "--isolated", "install", "--only-binary=:all:", "--no-input", "--quiet"]
+    command += ["--disable-pip-version-check", *origin, *target, package]
+    context.trail.sent += [f"pip install {package}"] * ("--index-url" in origin)
+    try:
+        done = subprocess.run(
+            command, capture_output=True, text=True, timeout=min(INSTALL_SECONDS, context.trail.seconds_left)
+        )
+    except subprocess.TimeoutExpired:
+        return False, "The install took too long."
+    return not done.returncode, done.stderr.replace(source, "the source")[-500:] if done.returncode else "Installed."

@@ -2,15 +2,16 @@
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from nightdesk.access.callers import Caller, Oversight
 from nightdesk.agents.credentials import Credentials
 from nightdesk.agents.skillbook import Skillbook
 from nightdesk.agents.state import NeedsApproval, TaskState
-from nightdesk.models.prompts import Prompt
+from nightdesk.agents.toolbox import Toolbox
 from nightdesk.research.claims import Section
 from nightdesk.research.tools import Tools
 from nightdesk.sources.formats.parsed import decode
@@ -24,19 +25,27 @@ _FILE_NAME = re.compile(r"(?<![\w/.:-])[\w][\w./-]*\.[A-Za-z]\w{0,5}\b")
 URL = re.compile(r"https?://[^\s\"'<>`]*[^\s\"'<>`.,;:?)]")
 
 
-def prompt(name: str) -> Prompt:
-    return Prompt(Path(__file__).with_name("prompts") / f"{name}.txt")
-
-
 @dataclass
 class Workshop:
     """The parts that all tasks share."""
 
     python: PythonSandbox
-    terminal: Terminal
+    terminal: Terminal | None
     skills: Skillbook
-    credentials: Credentials
+    credentials: Credentials | None
+    toolbox: Toolbox | None
     package_source: str | None
+
+    def seen_by(self, caller: Caller) -> "Workshop":
+        own = replace(self, skills=self.skills.seen_by(caller))
+        if caller.is_limited:
+            own.credentials = own.toolbox = None
+            own.terminal = None if self.terminal and self.terminal.sidecar else self.terminal  # it holds all workspaces
+        return own
+
+    def terminal_problem(self, trail: Trail) -> str | None:
+        withheld = "a key that is limited to some collections cannot use the shared sidecar."
+        return trail.tape("terminal's state", None, lambda: self.terminal.problem() if self.terminal else withheld)
 
 
 @dataclass
@@ -50,7 +59,9 @@ class Context:
     collections: list[str]
     web: bool
     memory: bool
-    asks_first: bool  # before a risky action
+    learns: bool
+    oversight: Oversight
+    has_standing_approval: bool
     may_delegate: bool
     is_a_look_up: bool  # its superior has made it one plain question
     corpus: Callable[[], Corpus]
@@ -61,8 +72,19 @@ class Context:
     output: Any = None
     skill_used: str | None = None
 
-    def require_approval(self, action: str) -> None:
-        if self.asks_first and action not in self.state.approved:
+    def permitted(self, start: str, text: str) -> str:
+        """For a risky action: its text, or what a person has made of it. Raises to wait for one."""
+        if self.has_standing_approval and self.oversight != "always":
+            self.trail.audit("approval.standing", self.skill_used or "", start + text)
+        elif self.oversight != "never" and start + text not in self.state.approved:
+            raise NeedsApproval(start, text)
+        text = self.state.approved.get(start + text) or text
+        self.trail.audit("risky.action", start.split()[0].strip(":").lower(), text)
+        return text
+
+    def mention(self, action: str) -> None:
+        """For an action that waits only where the approval is `always`."""
+        if self.oversight == "always" and action not in self.state.approved:
             raise NeedsApproval(action)
 
     def succeed(self, output: Any) -> None:

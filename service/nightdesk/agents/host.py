@@ -2,10 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from sqlalchemy.exc import DBAPIError
 
 from nightdesk.agents.context import URL, Context
 from nightdesk.agents.credentials import origin_of
@@ -23,6 +25,7 @@ from nightdesk.research.voices import Subject
 from nightdesk.sources.formats import BINARY_READERS, READERS, suffix_of
 from nightdesk.sources.formats.parsed import decode
 from nightdesk.spreadsheet import write_table
+from nightdesk.tape import NotOnTape
 from nightdesk_memory.library import Document
 from nightdesk_memory.search import Search
 from nightdesk_skills.sandbox import MOST_FILES, Execution
@@ -43,11 +46,13 @@ class Host:
         """Code that a model wrote after reading a source may remember only if the task asks for it."""
         self.context, self.trail, self.tools, self.may_remember = context, context.trail, context.tools, may_remember
         self.calls: dict[str, Any] = {}
+        self._used: set[str] = set()
         self.was_refused = False  # a host function failed, so the fault may not be the code's
-        self._interruption: Exception | None = None
+        self._interruption: BaseException | None = None
         self._only_source: tuple[str, int] | None = None  # the origin of all the private text read so far
 
     def execute(self, code: str, inputs: dict[str, Any], files: dict[str, bytes]) -> Execution:
+        self.context.mention(f"Run this code{f' with {inputs}' * bool(inputs)}:\n{code}")
         done = self.context.workshop.python.run(
             code, inputs, {name: self._guarded(name) for name in HOST_FUNCTIONS}, files
         )
@@ -71,9 +76,7 @@ class Host:
             self.trail.check()
             corpus = context.corpus()
             corpus.left_out = self._document(without).id if without else None
-            corpus.notes |= {
-                note.data["version"] for note in (notes_on(question, self.tools) if context.memory else [])
-            }
+            corpus.notes |= set(self.notes(question) if context.memory else [])
             corpus.add_pages(corpus.notes)
             section = ask(question, corpus, self.tools, self.trail)
             context.sections += [Section(heading=question, claims=section.claims)] * bool(section.claims)
@@ -82,6 +85,12 @@ class Host:
             answer = section.answer or " ".join(claim.text for claim in section.claims) or None
             found.append({"answer": answer, "quote": cited.quote if cited else "", "source": source})
         return found
+
+    def notes(self, text: str) -> dict[int, str]:
+        """The owner's words on it, by the versions that hold them."""
+        return dict(
+            self.trail.tape("note", text, lambda: [(n.data["version"], n.text) for n in notes_on(text, self.tools)])
+        )
 
     def look_up(self, question: str) -> Any:
         """As `ask`, but a figure comes as a number, and no answer is an error."""
@@ -93,7 +102,7 @@ class Host:
     def search(self, query: str, limit: int = 5) -> list[dict[str, str]]:
         context, query = self.context, str(query)[:300]
         if context.web and self.trail.private:
-            context.require_approval(f"Search the web for: {query}")
+            query = context.permitted("Search the web for: ", query)
             self.trail.private = False
             try:
                 context.browse([query])
@@ -108,18 +117,23 @@ class Host:
     def fetch(self, url: str) -> str:
         """What the address gives, as it is. What credentials unlock is private, and stays with its own host."""
         context, trail, url = self.context, self.trail, str(url)
-        headers = context.workshop.credentials.headers_for(url)
         is_own_host = self._only_source == (origin_of(url), len(trail.versions_read))
-        if trail.private and not is_own_host and url not in context.text:
-            context.require_approval(f"Fetch: {url}")
+        if (trail.private and not is_own_host and url not in context.text) or context.oversight == "always":
+            url = context.permitted("Fetch: ", url)
+        text, is_unlocked = trail.tape("fetch", url, lambda: self._fetch(url))
+        if is_unlocked and not trail.private:
+            trail.private, self._only_source = True, (origin_of(url), len(trail.versions_read))
+        return text
+
+    def _fetch(self, url: str) -> tuple[str, bool]:
+        trail, credentials = self.trail, self.context.workshop.credentials
+        headers = credentials.headers_for(url) if credentials else {}
         page = trail.wait_for(self.tools.web.fetcher.get(url, replace(trail, private=False), headers))
         trail.emit("fetch", f"Read from {origin_of(url)}")
-        if headers and not trail.private:
-            trail.private, self._only_source = True, (origin_of(url), len(trail.versions_read))
         text = decode(page.body)
         for secret in (part for value in headers.values() for part in (value, value.split()[-1])):
             text = text.replace(secret, "(hidden)")
-        return text
+        return text, bool(headers)
 
     def read(self, name: str) -> str:
         return self.context.read(self._document(name))
@@ -147,7 +161,10 @@ class Host:
         if collection not in self.context.collections:
             raise LookupError(f"this run can read no collection named {collection!r}")
         self.trail.private = True
-        return [document.name for document in self.tools.library.documents(collection) if document.version]
+        listed = partial(self.tools.library.documents, collection)
+        return self.trail.tape(
+            "listing", collection, lambda: [document.name for document in listed() if document.version]
+        )
 
     def summarise(self, name: str, sentences: int = 3) -> list[str]:
         """The sentences that stand nearest to the middle of the document's meaning, and early in it."""
@@ -169,7 +186,10 @@ class Host:
     def remember(self, text: str) -> None:
         if not (self.may_remember and self.context.memory and str(text).strip()):
             raise PermissionError("this run may not write to the memory")
-        tell(str(text)[:10_000], "facts", self.context.key, self.tools, self.trail.versions_read)
+        self.context.mention(f"Remember: {(text := str(text)[:10_000])}")
+        self.trail.tape(
+            "new note", text, lambda: tell(text, "facts", self.context.key, self.tools, self.trail.versions_read).id
+        )
 
     def save_table(self, name: str, rows: list[dict[str, Any]]) -> None:
         suffix = Path(name).suffix
@@ -188,8 +208,11 @@ class Host:
                 if self._interruption:
                     raise self._interruption
                 self.trail.check()
+                if name not in self._used:
+                    self._used.add(name)
+                    self.trail.audit("tool", f"python.{name}", "")
                 result = self.calls[call_key(name, arguments, options)] = getattr(self, name)(*arguments, **options)
-            except (NeedsApproval, Cancelled, OutOfBudget) as error:
+            except (NeedsApproval, Cancelled, OutOfBudget, NotOnTape, DBAPIError) as error:
                 self._interruption = error
                 raise RuntimeError("the run has been stopped") from None
             except (NightdeskError, LookupError, OSError) as error:

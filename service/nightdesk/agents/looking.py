@@ -6,11 +6,10 @@ from typing import Annotated
 from pydantic import BaseModel, Field
 
 from nightdesk.agents.choices import needs_computing, parts_of
-from nightdesk.agents.context import URL, Context, prompt
+from nightdesk.agents.context import URL, Context
 from nightdesk.agents.host import Host
 from nightdesk.agents.state import Delegates, Step
 from nightdesk.errors import Unreadable
-from nightdesk.recall.facts import notes_on
 from nightdesk.research.english import proper_names
 from nightdesk_memory.text import sentences
 
@@ -53,10 +52,10 @@ def memory(context: Context, step: Step) -> None:
     elif told:
         Host(context, may_remember=True).remember(told[1][0].upper() + told[1][1:])
         context.succeed("Remembered.")
-    elif notes := notes_on(context.text, context.tools):
+    elif notes := Host(context).notes(context.text):
         context.trail.private = True
-        context.trail.versions_read |= {note.data["version"] for note in notes}
-        context.succeed(" ".join(note.text for note in notes))
+        context.trail.versions_read |= set(notes)
+        context.succeed(" ".join(notes.values()))
     else:
         step.ok, step.result = False, "Nothing is remembered about that."
 
@@ -99,7 +98,7 @@ def _questions(context: Context) -> list[str]:
     gateway = context.tools.gateway
     if is_plain or context.is_a_look_up or not gateway.is_usable(context.trail):
         return [text]
-    reply = gateway.ask(context.trail, prompt("questions"), Questions, 160, context.state.guide, task=text[:1000])
+    reply = gateway.ask(context.trail, "questions", Questions, 160, context.state.guide, task=text[:1000])
     asked = [question.strip() for question in dict.fromkeys(reply.questions if reply else [])]
     asked = [
         q

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from nightdesk.agents import coding, looking, reuse
+from nightdesk.agents import coding, looking, outside, reuse
 from nightdesk.agents.choices import choose, options
 from nightdesk.agents.context import Context
 from nightdesk.agents.state import Step, ToolName
@@ -17,6 +17,7 @@ TOOLS: dict[ToolName, Callable[[Context, Step], None]] = {
     "python": coding.python,
     "terminal": coding.terminal,
     "skill": reuse.skill,
+    "mcp": outside.mcp,
 }
 
 
@@ -33,11 +34,15 @@ def take_step(context: Context) -> bool:
         if tool == "finish":
             return False
         state.next = Step(tool=tool)
-    TOOLS[state.next.tool](context, state.next)
+    with context.trail.calling("tool", (step := state.next).tool, step.input) as call:
+        try:
+            TOOLS[step.tool](context, step)
+        finally:
+            call.input, call.output = step.input, step.result
     state.steps.append(state.next)
     state.next = None
-    if state.has_result and state.code and context.memory:
-        reuse.save(context)
+    if state.has_result and state.code and context.learns:
+        context.trail.tape("new skill", None, lambda: bool(reuse.save(context)))
     if state.has_result:
         state.pages = {}
     return not state.has_result

@@ -2,9 +2,11 @@
 
 import json
 import re
+from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
-from nightdesk.agents.context import Context, prompt
+from nightdesk.agents.context import Context
 from nightdesk.agents.host import Host
 from nightdesk.agents.lifting import inputs_in, skill_from_code, with_values_of
 from nightdesk.agents.skillbook import Stored
@@ -29,9 +31,17 @@ class StartsARun(Exception):
         self.stored, self.inputs = stored, inputs
 
 
+def as_they_were(context: Context, find: Callable[[], list[Stored]]) -> list[Stored]:
+    """A replay gets the versions that the run got."""
+    found = context.trail.tape(
+        "skill", None, lambda: [(stored.skill.name, stored.version, stored.problem) for stored in find()]
+    )
+    return [replace(context.workshop.skills.get(name, version), problem=problem) for name, version, problem in found]
+
+
 def skill(context: Context, step: Step) -> None:
     step.ok, step.result = False, "No skill fits."
-    for stored in context.workshop.skills.nearest(context.text, 0.2):
+    for stored in as_they_were(context, lambda: context.workshop.skills.nearest(context.text, 0.2)):
         found = stored.skill
         if stored.problem or (not found.code and not found.kind and not _is_described(context, found)):
             continue
@@ -61,12 +71,13 @@ def call(context: Context, stored: Stored, inputs: dict[str, Any]) -> Execution:
     if not done.error:
         context.succeed(done.output.strip() if done.value is None else done.value)
         context.skill_used = found.name
-        skills.count_use(found.name)
+        context.trail.tape("use", None, lambda: skills.count_use(stored))
         if done.value is not None and done.output.strip():
             context.trail.notice(done.output.strip()[:300])
     elif not host.was_refused and not done.error.startswith("FileNotFoundError"):
-        skills.mark_failing(stored, done.error.partition(":")[0])  # the rest may quote a source
-        context.trail.notice(f"The skill {found.name} is marked as failing. Repair it, or roll it back.")
+        problem = done.error.partition(":")[0]  # the rest may quote a source
+        if context.trail.tape("failure", None, lambda: skills.mark_failing(stored, problem)):
+            context.trail.notice(f"The skill {found.name} is marked as failing. Repair it, or roll it back.")
     return done
 
 
@@ -83,14 +94,20 @@ def save(context: Context, name: str | None = None) -> Skill | None:
         made = skill_from_code(name, context.text, state.code, example)
         for number in range(2, 100) if name is None else []:
             taken = skills.find(made.name)
-            if taken is None or taken.skill.request == made.request:
+            if not skills.is_taken(made.name) or (
+                taken and taken.key == context.key and taken.skill.request == made.request
+            ):
                 break
             made = skill_from_code(
                 f"{made.name.rstrip('0123456789').rstrip('-')}-{number}", context.text, state.code, example
             )
         sources = context.trail.versions_read if context.named_files else set()
-        return skills.put(made, context.key, sources | _cited(context)).skill
-    except (Conflict, InvalidSkill):
+        return skills.put(made, sources | _cited(context)).skill
+    except InvalidSkill:
+        return None
+    except Conflict:
+        if name:
+            raise
         return None
 
 
@@ -147,7 +164,7 @@ def _inputs(context: Context, found: Skill) -> dict[str, Any] | None:
             return None
     if inputs is None and _is_described(context, found) and gateway.is_usable(context.trail):
         evidence = f"{found.manifest.description}\nInputs: {', '.join(found.parameters)}"
-        reply = gateway.ask(context.trail, prompt("inputs"), found.form, 200, evidence, task=text[:2000])
+        reply = gateway.ask(context.trail, "inputs", found.form, 200, evidence, task=text[:2000])
         given = reply.model_dump(by_alias=True, exclude_defaults=True) if reply else None
         inputs = given and {name: value for name, value in given.items() if _is_in(value, text)}
         inputs = {} if given == {} else inputs

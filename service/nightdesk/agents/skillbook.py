@@ -1,15 +1,18 @@
 """The stored skills, their versions, and which of them are failing."""
 
+import copy
+import hashlib
 import json
 import math
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
 
 import sqlalchemy as sa
 
-from nightdesk.errors import Conflict, NotFound
+from nightdesk.access.callers import ADMIN, EVERYONE, Caller
+from nightdesk.errors import Conflict, Forbidden, NotFound
 from nightdesk_memory.memories import Memories, Memory
 from nightdesk_memory.schema import memories, skill_sources, skill_versions, skills, versions
 from nightdesk_skills.sandbox.python import PythonSandbox
@@ -29,7 +32,6 @@ HOST_FUNCTIONS = [
     "remember",
     "save_table",
 ]
-SHIPPED = "nightdesk"  # the key that owns the built-in skills
 
 
 @dataclass
@@ -39,6 +41,11 @@ class Stored:
     key: str
     problem: str | None = None
     uses: int = 0
+    is_shared: bool = True
+
+    @property
+    def digest(self) -> str:
+        return hashlib.sha256(json.dumps(self.skill.files, sort_keys=True).encode()).hexdigest()
 
 
 def call_key(name: str, arguments: Iterable[Any], options: dict[str, Any]) -> str:
@@ -49,37 +56,62 @@ class Skillbook:
     def __init__(self, store: Memories, python: PythonSandbox) -> None:
         self.memories, self.database, self.python = store, store.database, python
         self._built_in = built_in()
+        self._owner, self._is_seen = ADMIN, sa.and_(sa.true())
         self._parsed = lru_cache(256)(Skill.from_json)
         known = {memory.data["name"]: memory.text for memory in store.where(memories.c.kind == "skill")}
         for stored in self.all():
             if known.get(stored.skill.name) != stored.skill.manifest.description:
                 self._index(stored)
 
+    def seen_by(self, caller: Caller) -> "Skillbook":
+        """A skill that a run has taught holds that run's text, so it is seen by those who draw on its key's memory."""
+        view = copy.copy(self)
+        view._owner, view.memories = caller.owner, self.memories.seen_by(caller.owner, caller.authors)
+        view._is_seen = sa.true() if caller.is_admin else skills.c.is_shared | skills.c.key.in_(caller.authors)
+        return view
+
     def all(self) -> list[Stored]:
         own = {stored.skill.name: stored for stored in self._stored(sa.true())}
-        shipped = {name: Stored(skill, 0, SHIPPED) for name, skill in self._built_in.items()}
+        shipped = {name: Stored(skill, 0, EVERYONE) for name, skill in self._built_in.items()}
         return [stored for _, stored in sorted((shipped | own).items())]
 
     def find(self, name: str) -> Stored | None:
-        shipped = Stored(self._built_in[name], 0, SHIPPED) if name in self._built_in else None
+        shipped = Stored(self._built_in[name], 0, EVERYONE) if name in self._built_in else None
         return next(iter(self._stored(skills.c.name == name)), shipped)
 
-    def get(self, name: str) -> Stored:
-        if found := self.find(name):
+    def get(self, name: str, version: int | None = None) -> Stored:
+        if not (found := self.find(name)):
+            raise NotFound(f"There is no skill named {name[:100]!r}.")
+        if version is None or version == found.version:
             return found
-        raise NotFound(f"There is no skill named {name[:100]!r}.")
+        if version not in (numbers := self.versions(name)):
+            raise NotFound(f"The skill {name} has no such version. It has: {', '.join(map(str, numbers))}.")
+        files = self.database.value(sa.select(skill_versions.c.files).filter_by(name=name, number=version))
+        return replace(found, skill=Skill.from_files(files) if version else self._built_in[name], version=version)
+
+    def is_taken(self, name: str) -> bool:
+        return name in self._built_in or bool(
+            self.database.value(sa.select(skills.c.name).where(skills.c.name == name))
+        )
 
     def versions(self, name: str) -> list[int]:
-        query = sa.select(skill_versions.c.number).where(skill_versions.c.name == name).order_by("number")
+        query = (
+            sa.select(skill_versions.c.number)
+            .join(skills)
+            .where(skills.c.name == name, self._is_seen)
+            .order_by("number")
+        )
         return [0] * (name in self._built_in) + [row.number for row in self.database.rows(query)]
 
     def nearest(self, text: str, least: float) -> list[Stored]:
         near = self.memories.nearest(text, ["skill"], 5, least)
         return [stored for memory, _ in near if (stored := self.find(memory.data["name"]))]
 
-    def put(self, skill: Skill, key: str, sources: Iterable[int] = ()) -> Stored:
+    def put(self, skill: Skill, sources: Iterable[int] = (), is_imported: bool = False) -> Stored:
         """A new version must pass its examples, and the old ones too unless it brings its own to a skill that works."""
         old = self.find(skill.name)
+        if self.is_taken(skill.name) and not (old and self._may_change(old)):
+            raise Conflict(f"The name {skill.name} is another key's. Choose a different one.")
         if old and old.skill.files == skill.files:
             return old
         if old and old.skill.examples and (old.problem or EXAMPLES not in skill.files):
@@ -93,9 +125,11 @@ class Skillbook:
             latest = connection.scalar(
                 sa.select(sa.func.max(skill_versions.c.number)).where(skill_versions.c.name == skill.name)
             )
-            row = {"version": (latest or 0) + 1, "problem": None}
+            is_shared = is_imported and self._owner == ADMIN and (not old or old.is_shared)
+            row = {"version": (latest or 0) + 1, "problem": None, "is_shared": is_shared}
+            row |= {"key": self._owner}  # what an admin adds to a member's skill may be beyond that member's rights
             if not connection.execute(skills.update().where(skills.c.name == skill.name), row).rowcount:
-                connection.execute(skills.insert(), row | {"name": skill.name, "key": key})
+                connection.execute(skills.insert(), row | {"name": skill.name})
             connection.execute(
                 skill_versions.insert(), {"name": skill.name, "number": row["version"], "files": skill.files}
             )
@@ -118,26 +152,31 @@ class Skillbook:
         return None
 
     def roll_back(self, name: str, version: int | None) -> Stored:
-        current, numbers = self.get(name), self.versions(name)
+        current, numbers = self._own(name), self.versions(name)
         version = max((n for n in numbers if n < current.version), default=-1) if version is None else version
-        if version not in numbers:
-            raise NotFound(f"The skill {name} has no such version. It has: {', '.join(map(str, numbers))}.")
-        self._update(name, version=version, problem=None)
+        self._update(name, version=self.get(name, version).version, problem=None)
         self._index(stored := self.get(name))
         return stored
 
-    def count_use(self, name: str) -> None:
-        self._update(name, uses=skills.c.uses + 1, problem=None)
+    def count_use(self, stored: Stored) -> None:
+        self._update(
+            stored.skill.name, uses=skills.c.uses + 1, problem=None if self._may_change(stored) else skills.c.problem
+        )
 
-    def mark_failing(self, stored: Stored, problem: str) -> None:
-        self._update(stored.skill.name, problem=problem)
-        stored.problem = problem
+    def mark_failing(self, stored: Stored, problem: str) -> bool:
+        """One key's bad input does not take a skill from the others."""
+        if self._may_change(stored):
+            self._update(stored.skill.name, problem=problem)
+        return self._may_change(stored)
 
     def failing(self) -> list[str]:
-        return [row.name for row in self.database.rows(sa.select(skills.c.name).where(skills.c.problem.is_not(None)))]
+        return [
+            row.name
+            for row in self.database.rows(sa.select(skills.c.name).where(skills.c.problem.is_not(None), self._is_seen))
+        ]
 
     def delete(self, name: str) -> None:
-        if not self.get(name).version and len(self.versions(name)) == 1:
+        if not self._own(name).version and len(self.versions(name)) == 1:
             raise Conflict("A built-in skill cannot be deleted.")
         with self.database.write() as connection:
             self._delete(connection, [name])
@@ -151,6 +190,14 @@ class Skillbook:
             self._delete(connection, names)
             self._parsed.cache_clear()
 
+    def _may_change(self, stored: Stored) -> bool:
+        return self._owner in (ADMIN, stored.key)
+
+    def _own(self, name: str) -> Stored:
+        if self._may_change(stored := self.get(name)):
+            return stored
+        raise Forbidden(f"The skill {name} is another key's.")
+
     def _delete(self, connection: sa.Connection, names: list[str]) -> None:
         connection.execute(skills.delete().where(skills.c.name.in_(names)))
         self.memories.delete(connection, _memories_of(names))
@@ -163,10 +210,17 @@ class Skillbook:
         in_use = (skill_versions.c.name == skills.c.name) & (skill_versions.c.number == skills.c.version)
         files = sa.cast(skill_versions.c.files, sa.Text).label("files")
         rows = self.database.rows(
-            sa.select(skills, files).select_from(skills.outerjoin(skill_versions, in_use)).where(which)
+            sa.select(skills, files).select_from(skills.outerjoin(skill_versions, in_use)).where(which, self._is_seen)
         )
         return [
-            Stored(self._parsed(r.files) if r.version else self._built_in[r.name], r.version, r.key, r.problem, r.uses)
+            Stored(
+                self._parsed(r.files) if r.version else self._built_in[r.name],
+                r.version,
+                r.key,
+                r.problem,
+                r.uses,
+                r.is_shared,
+            )
             for r in rows
         ]
 
@@ -174,7 +228,8 @@ class Skillbook:
         skill = stored.skill
         with self.database.write() as connection:
             self.memories.delete(connection, _memories_of([skill.name]))
-        self.memories.add([(Memory.of("skill", skill.manifest.description, stored.key, data={"name": skill.name}), [])])
+        key = EVERYONE if stored.is_shared else stored.key
+        self.memories.add([(Memory.of("skill", skill.manifest.description, key, data={"name": skill.name}), [])])
 
 
 def _memories_of(names: list[str]) -> sa.ColumnElement[bool]:

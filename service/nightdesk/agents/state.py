@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel, JsonValue
 
-ToolName = Literal["search", "read", "ask", "memory", "python", "terminal", "skill", "delegate", "finish"]
+ToolName = Literal["search", "read", "ask", "memory", "python", "terminal", "skill", "mcp", "delegate", "finish"]
 
 
 class Step(BaseModel):
@@ -21,7 +21,8 @@ class TaskState(BaseModel):
     facts: dict[str, str | None] = {}  # each question or subtask, with its answer
     pages: dict[str, str] = {}  # the start of what each address gave
     next: Step | None = None  # it waits for approval, or for subordinates
-    approved: list[str] = []
+    approved: dict[str, str | None] = {}  # each action, with a person's edit
+    withheld: list[ToolName] = []
     guide: str = ""  # a skill's instructions
     code: str = ""  # what gave the result
     calls: dict[str, JsonValue] = {}  # what its host functions returned
@@ -32,7 +33,11 @@ class TaskState(BaseModel):
 
 
 class NeedsApproval(Exception):
-    """Its message is the exact action."""
+    """Its message is the exact action, which ends with the part that a person may edit."""
+
+    def __init__(self, start: str, editable: str | None = None, kind: Literal["action", "result"] = "action") -> None:
+        super().__init__(f"{start}{editable or ''}")
+        self.editable, self.kind = editable, kind
 
 
 class Delegates(Exception):

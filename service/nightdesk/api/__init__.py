@@ -1,26 +1,54 @@
-"""The REST door."""
+"""The REST door, and the protocols that lead to it."""
 
-from fastapi import APIRouter, FastAPI, Security
+from fastapi import APIRouter, Depends, FastAPI, Security
 from fastapi.security import HTTPBearer
 from fastapi_offline import FastAPIOffline
 
 from nightdesk import __version__
 from nightdesk.api import (
     approvals,
+    audit,
     batches,
+    chat,
     checks,
     destinations,
     documents,
     follows,
+    keys,
     memory,
+    outside,
     problems,
+    prompts,
     runs,
     schedules,
     skills,
     status,
+    teams,
 )
+from nightdesk.api.common import keep_readers_reading
 from nightdesk.api.gate import Gate
+from nightdesk.api.mcp import McpEndpoint
 from nightdesk.desk import Desk
+
+SUBJECTS = (
+    status,
+    runs,
+    documents,
+    follows,
+    checks,
+    memory,
+    skills,
+    outside,
+    teams,
+    approvals,
+    schedules,
+    destinations,
+    batches,
+    prompts,
+    keys,
+    audit,
+    chat,
+)
 
 
 def create_app(desk: Desk) -> FastAPI:
@@ -31,30 +59,20 @@ def create_app(desk: Desk) -> FastAPI:
         redoc_url=None,
         swagger_ui_parameters={"validatorUrl": None},
         generate_unique_id_function=lambda route: route.name,
+        # Its own traces and logs would hold queries.
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
     app.state.desk = desk
-    app.add_middleware(Gate, database=desk.library.database)
+    app.add_middleware(Gate, desk=desk)
     problems.install(app)
     # The gate checks keys before any body is read; this only tells the API docs about them.
-    v1 = APIRouter(prefix="/v1", dependencies=[Security(HTTPBearer(auto_error=False))], responses=problems.RESPONSES)
-    for module in (
-        status,
-        runs,
-        documents,
-        follows,
-        memory,
-        skills,
-        approvals,
-        schedules,
-        destinations,
-        batches,
-        checks,
-    ):
+    needs_a_key = Security(HTTPBearer(auto_error=False))
+    v1 = APIRouter(
+        prefix="/v1", dependencies=[needs_a_key, Depends(keep_readers_reading)], responses=problems.RESPONSES
+    )
+    for module in SUBJECTS:
         v1.include_router(module.router)
     app.include_router(v1)
-
-    @app.get("/healthz", tags=["status"])
-    async def alive() -> dict[str, str]:
-        return {"status": "alive"}
-
+    app.include_router(status.probes)
+    app.add_route("/mcp", McpEndpoint(app), name="mcp", include_in_schema=False)  # type: ignore[arg-type]
     return app

@@ -3,7 +3,7 @@
 from typing import Annotated
 
 from fastapi import APIRouter
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, ConfigDict, Field
 
 from nightdesk.api.common import TheDesk
 from nightdesk.research.check import check_against_texts
@@ -14,6 +14,10 @@ router = APIRouter(tags=["checker"])
 
 
 class CheckRequest(BaseModel):
+    model_config = ConfigDict(
+        json_schema_extra={"examples": [{"claim": "It lasts ten years.", "sources": ["The warranty lasts 10 years."]}]}
+    )
+
     claim: Input
     sources: list[Annotated[str, Field(max_length=10 * LONGEST_INPUT)]] = Field(min_length=1, max_length=20_000)
 

@@ -16,6 +16,7 @@ class Defined(BaseModel):
     name: str
     kind: str
     digest: str | None
+    approvals: bool
     secret: str | None = Field(None, description="A webhook's, only in the reply that defines it.")
 
 
@@ -33,14 +34,22 @@ def put_destination(
 ) -> Defined:
     desk.outbox.put_destination(name, body)
     return Defined(
-        name=name, kind=body.kind, digest=body.digest, secret=body.secret if body.kind == "webhook" else None
+        name=name,
+        kind=body.kind,
+        digest=body.digest,
+        approvals=body.approvals,
+        secret=body.secret if body.kind == "webhook" else None,
     )
 
 
 @router.get("/destinations")
 def list_destinations(desk: TheDesk) -> Listing[Defined]:
     known = sorted(desk.outbox.destinations().items())
-    return Listing(items=[Defined(name=name, kind=d.kind, digest=d.digest, secret=None) for name, d in known])
+    return Listing(
+        items=[
+            Defined(name=name, kind=d.kind, digest=d.digest, approvals=d.approvals, secret=None) for name, d in known
+        ]
+    )
 
 
 @router.delete("/destinations/{name}", status_code=204)

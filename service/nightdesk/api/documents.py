@@ -4,25 +4,32 @@ from itertools import chain, repeat
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query, Request
-from fastapi.exceptions import RequestValidationError
 from fastapi.responses import PlainTextResponse
-from pydantic import BaseModel, Field, TypeAdapter, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
 from starlette.concurrency import run_in_threadpool
 
-from nightdesk.api.common import Limit, Listing, TheDesk, Wait, wait_until
+from nightdesk.access.callers import Caller
+from nightdesk.api.common import Limit, Listing, TheCaller, TheDesk, Wait, wait_until
 from nightdesk.api.follows import when_read
-from nightdesk.errors import InvalidInput, NotFound
+from nightdesk.api.problems import as_a_bad_request
+from nightdesk.desk import Desk
+from nightdesk.errors import Forbidden, InvalidInput, NotFound
 from nightdesk.library.intake import File
 from nightdesk.runs.records import Input
 from nightdesk.sources.formats import READERS, TEXT_READERS, suffix_of
-from nightdesk_memory.library import Document
+from nightdesk_memory.library import UNINDEXED, Document
 
 router = APIRouter(tags=["library"])
 MOST_FILES = 10_000
 LONGEST_NAME = 1000
+Version = Annotated[int | None, Query(ge=1, le=2**30)]
 
 
 class TextDocument(BaseModel):
+    model_config = ConfigDict(
+        json_schema_extra={"examples": [{"name": "terms.md", "text": "The warranty lasts 10 years."}]}
+    )
+
     name: str = Field(description="Its ending picks the format; any other is plain text.")
     title: str | None = None
     text: str
@@ -77,8 +84,12 @@ _UPLOAD = {
 
 
 @router.post("/collections/{name}/documents", openapi_extra={"requestBody": {"required": True, "content": _UPLOAD}})
-async def add_documents(desk: TheDesk, name: str, request: Request, wait: Wait = 0) -> Listing[StoredDocument]:
+async def add_documents(
+    desk: TheDesk, caller: TheCaller, name: str, request: Request, wait: Wait = 0
+) -> Listing[StoredDocument]:
     """The same name replaces. Documents are found by keyword at once; `wait` also waits for their vectors."""
+    if not caller.may_read(name):
+        raise Forbidden(f"This key is limited to the collections: {', '.join(caller.collections or []) or 'none'}.")
     if request.headers.get("content-type", "").startswith("multipart/"):
         async with request.form(max_files=MOST_FILES, max_fields=MOST_FILES) as form:
             uploads = [upload for upload in form.getlist("files") if not isinstance(upload, str)]
@@ -91,12 +102,8 @@ async def add_documents(desk: TheDesk, name: str, request: Request, wait: Wait =
             )
             stored = await run_in_threadpool(desk.intake.add, name, files)
     else:
-        try:
+        with as_a_bad_request():
             texts = _TEXT_DOCUMENTS.validate_json(await request.body())
-        except ValidationError as error:
-            raise RequestValidationError(
-                [fault | {"loc": ("body", *fault["loc"])} for fault in error.errors()]
-            ) from None
         _checked([text.name for text in texts])
         stored = await run_in_threadpool(desk.intake.add, name, (text.file() for text in texts))
     await wait_until(lambda: name not in desk.tools.embedding.backlogs(), wait)
@@ -112,58 +119,71 @@ def _checked(names: list[str]) -> list[str]:
 
 
 @router.get("/collections")
-def list_collections(desk: TheDesk) -> Listing[Collection]:
+def list_collections(desk: TheDesk, caller: TheCaller) -> Listing[Collection]:
     waiting, sizes = desk.tools.embedding.backlogs(), desk.library.collections()
     return Listing(
-        items=[Collection(name=name, documents=sizes[name], indexing=waiting.get(name, 0)) for name in sizes]
+        items=[
+            Collection(name=name, documents=sizes[name], indexing=waiting.get(name, 0))
+            for name in sizes
+            if caller.may_read(name)
+        ]
     )
 
 
 @router.get("/collections/{name}/documents")
 def list_documents(
-    desk: TheDesk, name: str, cursor: str = "", limit: Limit = 200, status: Literal["failed"] | None = None
+    desk: TheDesk,
+    caller: TheCaller,
+    name: str,
+    cursor: str = "",
+    limit: Limit = 200,
+    status: Literal["failed"] | None = None,
 ) -> Listing[StoredDocument]:
-    desk.opener.scope([name])
+    desk.opener.scope(caller, [name])
     found = desk.library.documents(name, cursor, limit + 1, failed=bool(status))
     more = found[limit - 1].name if len(found) > limit else None
     return Listing(items=[StoredDocument.of(document) for document in found[:limit]], next=more)
 
 
 @router.get("/documents/{document_id}/text", response_class=PlainTextResponse)
-def get_text(
-    desk: TheDesk, document_id: str, version: Annotated[int | None, Query(ge=1, le=2**30)] = None
-) -> PlainTextResponse:
+def get_text(desk: TheDesk, caller: TheCaller, document_id: str, version: Version = None) -> PlainTextResponse:
     """The extracted text. A citation's `start` and `end` count its characters."""
-    text = desk.library.text(document_id, version)
+    return PlainTextResponse(text_of(desk, caller, document_id, version))
+
+
+def text_of(desk: Desk, caller: Caller, document_id: str, version: int | None) -> str:
+    text = desk.library.text(desk.document(caller, document_id).id, version)
     if text is None:
         raise NotFound(f"There is no text for document {document_id}" + (f", version {version}." if version else "."))
-    return PlainTextResponse(text, headers={"X-Content-Type-Options": "nosniff"})
+    return text
 
 
 @router.delete("/documents/{document_id}", status_code=204)
-def delete_document(desk: TheDesk, document_id: str) -> None:
+def delete_document(desk: TheDesk, caller: TheCaller, document_id: str) -> None:
     """Erases every version, and what runs quoted from it."""
+    caller.require("admin" if desk.document(caller, document_id).collection in UNINDEXED else "member")
     desk.intake.delete([document_id])
 
 
 @router.post("/documents/{document_id}/retry")
-async def retry_document(desk: TheDesk, document_id: str, wait: Wait = 0) -> StoredDocument:
+async def retry_document(desk: TheDesk, caller: TheCaller, document_id: str, wait: Wait = 0) -> StoredDocument:
     """Reads it again, if it failed or was not read in full. `wait` is for one from a followed folder or site."""
-    document = await run_in_threadpool(desk.intake.get, document_id)
+    document = await run_in_threadpool(desk.document, caller, document_id)
     if follow := await run_in_threadpool(desk.follower.retry, document):
         await when_read(desk, follow.id, wait)
-        return StoredDocument.of(await run_in_threadpool(desk.intake.get, document_id))
+        return StoredDocument.of(await run_in_threadpool(desk.document, caller, document_id))
     return StoredDocument.of(await run_in_threadpool(desk.intake.retry, document))
 
 
 @router.get("/search")
 def search(
     desk: TheDesk,
+    caller: TheCaller,
     q: Annotated[Input, Query()],
     k: Annotated[int, Query(ge=1, le=100)] = 10,
     collections: Annotated[list[str] | None, Query(description="Repeated, or separated by commas.")] = None,
 ) -> Listing[Found]:
     """Passages, found as a run would find them."""
     names = [name.strip() for value in collections or [] for name in value.split(",") if name.strip()]
-    hits = desk.search(q, k, names or None)
+    hits = desk.search(caller, q, k, names or None)
     return Listing(items=[Found(**vars(hit.passage), score=round(hit.score, 3)) for hit in hits])

@@ -12,7 +12,7 @@ router = APIRouter(tags=["library"], dependencies=[ADMIN_ONLY])
 
 
 class FollowRequest(BaseModel):
-    model_config = ConfigDict(extra="forbid")
+    model_config = ConfigDict(extra="forbid", json_schema_extra={"examples": [{"location": "/srv/contracts"}]})
 
     location: str = Field(max_length=4000, description="A folder's full path on the server, or a site's first page.")
     depth: int = Field(2, ge=0, le=20, description="For a site: how many links from the first page.")

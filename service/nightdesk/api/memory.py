@@ -3,20 +3,27 @@
 from datetime import UTC, datetime
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Query, Request
+from fastapi import APIRouter, Depends, Query, Request
 from fastapi.responses import StreamingResponse
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from starlette.concurrency import run_in_threadpool
 
-from nightdesk.api.common import Cursor, Limit, Listing, TheDesk
+from nightdesk.api.common import JSON_LINES, Cursor, Limit, Listing, TheCaller, TheDesk, json_lines
 from nightdesk.errors import InvalidInput, described
-from nightdesk.recall.facts import OWNERS_WORD, tell
+from nightdesk.recall.facts import OWNERS_WORD
+from nightdesk.recall.owner import Keeper
 from nightdesk.runs.records import Input
 from nightdesk.sources.formats.parsed import decode
 from nightdesk_memory.memories import Area, Memory
 
 router = APIRouter(prefix="/memory", tags=["memory"])
-JSON_LINES = "application/x-ndjson"
+
+
+async def _keeper(desk: TheDesk, caller: TheCaller) -> Keeper:
+    return desk.keeper(caller)
+
+
+TheKeeper = Annotated[Keeper, Depends(_keeper)]
 
 
 class Remembered(BaseModel):
@@ -57,7 +64,7 @@ class Told(BaseModel):
 
 
 class Edit(BaseModel):
-    model_config = ConfigDict(extra="forbid")
+    model_config = ConfigDict(extra="forbid", json_schema_extra={"examples": [{"pinned": True}]})
 
     text: Input | None = None
     pinned: bool | None = Field(None, description="A pinned memory never expires.")
@@ -65,7 +72,7 @@ class Edit(BaseModel):
 
 @router.get("")
 def list_memories(
-    desk: TheDesk,
+    keeper: TheKeeper,
     q: Annotated[str, Query(max_length=100_000)] = "",
     area: Area | None = None,
     history: Annotated[bool, Query(description="Without `q`: also what has been superseded or retired.")] = False,
@@ -73,34 +80,30 @@ def list_memories(
     limit: Limit = 20,
 ) -> Listing[Remembered]:
     """Newest first, or with `q`, nearest in meaning first."""
-    found, more = (
-        (desk.keeper.search(q, area, limit), None) if q.strip() else desk.keeper.newest(area, history, cursor, limit)
-    )
+    found, more = (keeper.search(q, area, limit), None) if q.strip() else keeper.newest(area, history, cursor, limit)
     return Listing(items=list(map(Remembered.of, found)), next=str(more) if more else None)
 
 
 @router.post("")
-def add_memory(desk: TheDesk, body: Told, request: Request) -> Remembered:
+def add_memory(keeper: TheKeeper, body: Told) -> Remembered:
     """It is cited as the owner's word."""
-    return Remembered.of(tell(body.text, body.area, request.state.key, desk.tools))
+    return Remembered.of(keeper.tell(body.text, body.area))
 
 
 @router.get("/export", response_class=StreamingResponse, responses={200: {"content": {JSON_LINES: {}}}})
-def export_memories(desk: TheDesk) -> StreamingResponse:
-    return StreamingResponse(
-        (f"{memory.model_dump_json()}\n" for memory in desk.keeper.export()), media_type=JSON_LINES
-    )
+def export_memories(keeper: TheKeeper) -> StreamingResponse:
+    return json_lines(keeper.export(), "memory.jsonl")
 
 
 @router.post(
     "/import",
     openapi_extra={"requestBody": {"required": True, "content": {JSON_LINES: {"schema": {"type": "string"}}}}},
 )
-async def import_memories(desk: TheDesk, request: Request) -> dict[str, int]:
+async def import_memories(keeper: TheKeeper, request: Request) -> dict[str, int]:
     """Takes an export, or lines of `{area, text}`. With a bad line, nothing is imported."""
     lines = enumerate(decode(await request.body()).split("\n"), 1)
     saved = [_read_line(number, line) for number, line in lines if line.strip()]
-    return await run_in_threadpool(desk.keeper.restore, saved, request.state.key)
+    return await run_in_threadpool(keeper.restore, saved)
 
 
 def _read_line(number: int, line: str) -> Memory:
@@ -114,16 +117,16 @@ def _read_line(number: int, line: str) -> Memory:
 
 
 @router.get("/{memory_id}")
-def get_memory(desk: TheDesk, memory_id: str) -> Remembered:
-    return Remembered.of(desk.keeper.get(memory_id))
+def get_memory(keeper: TheKeeper, memory_id: str) -> Remembered:
+    return Remembered.of(keeper.get(memory_id))
 
 
 @router.patch("/{memory_id}")
-def edit_memory(desk: TheDesk, memory_id: str, body: Edit, request: Request) -> Remembered:
+def edit_memory(keeper: TheKeeper, memory_id: str, body: Edit) -> Remembered:
     """A new text makes a new memory, which supersedes this one."""
-    return Remembered.of(desk.keeper.edit(memory_id, body.text, body.pinned, request.state.key))
+    return Remembered.of(keeper.edit(memory_id, body.text, body.pinned))
 
 
 @router.delete("/{memory_id}", status_code=204)
-def forget_memory(desk: TheDesk, memory_id: str) -> None:
-    desk.keeper.forget(memory_id)
+def forget_memory(keeper: TheKeeper, memory_id: str) -> None:
+    keeper.forget(memory_id)

@@ -6,24 +6,28 @@ from collections.abc import AsyncGenerator, AsyncIterable
 from typing import Annotated
 from urllib.parse import quote
 
-from fastapi import APIRouter, Depends, Header, Request, Response
+from fastapi import APIRouter, Depends, Header, Response
 from fastapi.sse import EventSourceResponse, ServerSentEvent
 from starlette.concurrency import run_in_threadpool
 
-from nightdesk.api.common import Cursor, Limit, Listing, TheDesk, Wait
+from nightdesk.api.common import Cursor, Limit, Listing, TheCaller, TheDesk, Wait
 from nightdesk.errors import Conflict, NotFound
 from nightdesk.runs.entry import Entry
 from nightdesk.runs.export.formats import MEDIA_TYPES, Format
 from nightdesk.runs.feedback import Feedback, take_feedback
 from nightdesk.runs.ledger import Ledger
 from nightdesk.runs.records import ENDED, Event, Run, RunRequest
+from nightdesk.runs.replay import Replay, replay
+from nightdesk.runs.transcript import Node, transcript
+from nightdesk_memory.schema import runs
 
 router = APIRouter(prefix="/runs", tags=["runs"])
 BYTES = "application/octet-stream"
+POLLING = 0.15
 
 
-def _entry(desk: TheDesk, run_id: str) -> Entry:
-    return desk.ledger.get(run_id)
+def _entry(desk: TheDesk, caller: TheCaller, run_id: str) -> Entry:
+    return desk.ledger.get(run_id, caller)
 
 
 TheRun = Annotated[Entry, Depends(_entry)]
@@ -33,18 +37,20 @@ TheRun = Annotated[Entry, Depends(_entry)]
 async def start_run(
     desk: TheDesk,
     body: RunRequest,
-    request: Request,
+    caller: TheCaller,
     wait: Wait = 0,
     idempotency_key: Annotated[str | None, Header(max_length=255)] = None,
 ) -> Run:
-    run = await run_in_threadpool(desk.start_run, request.state.key, body, idempotency_key)
+    run = await run_in_threadpool(desk.start_run, caller, body, idempotency_key)
     return await when_settled(desk.ledger, run, wait)
 
 
 @router.get("")
-def list_runs(desk: TheDesk, cursor: Cursor = 0, limit: Limit = 50, parent: str | None = None) -> Listing[Run]:
-    """Those that callers started, or with `parent`, the children of that one."""
-    return page_of(desk.ledger.newest(cursor, limit + 1, parent), limit)
+def list_runs(
+    desk: TheDesk, caller: TheCaller, cursor: Cursor = 0, limit: Limit = 50, parent: str | None = None
+) -> Listing[Run]:
+    """The key's own, or for an admin, all. With `parent`, the children of that one."""
+    return page_of(desk.ledger.newest(caller, cursor, limit + 1, runs.c.parent == parent), limit)
 
 
 def page_of(entries: list[Entry], limit: int) -> Listing[Run]:
@@ -85,33 +91,49 @@ def download_file(desk: TheDesk, run: TheRun, name: str) -> Response:
     if (data := desk.ledger.files(run.id, name).get(name)) is None:
         raise NotFound(f"The run has no file named {name[:200]!r}.")
     disposition = f"attachment; filename*=UTF-8''{quote(name.rpartition('/')[2])}"
-    return Response(
-        data, media_type=BYTES, headers={"Content-Disposition": disposition, "X-Content-Type-Options": "nosniff"}
-    )
+    return Response(data, media_type=BYTES, headers={"Content-Disposition": disposition})
+
+
+@router.get("/{run_id}/transcript")
+def get_transcript(desk: TheDesk, run: TheRun) -> Node:
+    return transcript(run, desk.ledger)
+
+
+@router.post("/{run_id}/replay")
+def replay_run(desk: TheDesk, run: TheRun) -> Replay:
+    """Performs the run again from its record, with no model and no network, and says whether it came out the same."""
+    return replay(run, desk.steps)
 
 
 @router.post("/{run_id}/cancel")
 def cancel_run(desk: TheDesk, run: TheRun) -> Run:
-    desk.workflows.steps.cancel(run.id)
+    desk.steps.cancel(run.id)
     desk.workflows.wake()
     return desk.ledger.get(run.id).show()
 
 
 @router.post("/{run_id}/feedback")
-def give_feedback(desk: TheDesk, run: TheRun, body: Feedback, request: Request) -> Run:
+def give_feedback(desk: TheDesk, run: TheRun, body: Feedback, caller: TheCaller) -> Run:
     """Wrong retires what the run taught. With a correction, the question gets that answer from then on."""
-    take_feedback(run, body, request.state.key, desk.tools, desk.ledger, desk.workshop.skills)
+    take_feedback(run, body, caller.owner, desk.tools.seen_by(caller), desk.ledger, desk.skills(caller))
     return desk.ledger.get(run.id).show()
 
 
 async def when_settled(ledger: Ledger, run: str, seconds: float) -> Run:
-    """When it has ended, or waits for a person: the caller may be that person."""
     with contextlib.suppress(TimeoutError):
-        async with asyncio.timeout(seconds), contextlib.aclosing(_events(ledger, run)) as events:
-            async for event in events:
-                if event.type == "waiting" and (await run_in_threadpool(ledger.get, run)).status == "waiting":
-                    break
-    return (await run_in_threadpool(ledger.get, run)).show()
+        async with asyncio.timeout(seconds), contextlib.aclosing(until_settled(ledger, run)) as events:
+            async for _ in events:
+                pass
+    return await run_in_threadpool(lambda: ledger.get(run).show())
+
+
+async def until_settled(ledger: Ledger, run: str) -> AsyncGenerator[Event, None]:
+    """Until it has ended, or waits for a person: the caller may be that person."""
+    async with contextlib.aclosing(_events(ledger, run)) as events:
+        async for event in events:
+            yield event
+            if event.type == "waiting" and len(await run_in_threadpool(ledger.awaited, run)):
+                return
 
 
 async def _events(ledger: Ledger, run: str) -> AsyncGenerator[Event, None]:
@@ -130,6 +152,7 @@ async def _events(ledger: Ledger, run: str) -> AsyncGenerator[Event, None]:
                 if event.type in ENDED:
                     return
                 after = event.seq
-            await news.wait()
+            with contextlib.suppress(TimeoutError):  # another process tells no listener here
+                await asyncio.wait_for(news.wait(), POLLING if ledger.database.is_shared else None)
     finally:
         ledger.listeners.discard(listen)

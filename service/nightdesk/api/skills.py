@@ -1,21 +1,27 @@
 """Skills: listing, importing, exporting, rolling back and repairing them, and saving a run as one."""
 
-from typing import Any
+from typing import Annotated, Any
 
-from fastapi import APIRouter, Request
+from fastapi import APIRouter, Depends
 from pydantic import BaseModel, ConfigDict, Field, JsonValue
 from starlette.concurrency import run_in_threadpool
 
-from nightdesk.agents.skillbook import Stored
-from nightdesk.api.common import Listing, TheDesk, Wait
+from nightdesk.agents.skillbook import Skillbook, Stored
+from nightdesk.api.common import Listing, TheCaller, TheDesk, Wait
 from nightdesk.api.runs import TheRun, when_settled
-from nightdesk.desk import Desk
 from nightdesk.errors import InvalidInput
 from nightdesk.runs.records import Run
 from nightdesk.runs.saving import save_as_skill
 from nightdesk_skills.skill import NAME, InvalidSkill, Skill
 
 router = APIRouter(tags=["skills"])
+
+
+async def _skills(desk: TheDesk, caller: TheCaller) -> Skillbook:
+    return desk.skills(caller)
+
+
+TheSkills = Annotated[Skillbook, Depends(_skills)]
 
 
 class SkillSummary(BaseModel):
@@ -49,11 +55,14 @@ class WholeSkill(SkillSummary):
 
 
 class Folder(BaseModel):
-    files: dict[str, str] = Field(description="Each file's text, by its path. One is SKILL.md.")
+    files: dict[str, str] = Field(
+        description="Each file's text, by its path. One is SKILL.md.",
+        examples=[{"SKILL.md": "---\nname: tone\ndescription: How we write.\n---\nBe brief."}],
+    )
 
 
 class Naming(BaseModel):
-    name: str = Field(max_length=64, pattern=NAME)
+    name: str = Field(max_length=64, pattern=NAME, examples=["price"])
 
 
 class Saved(Naming):
@@ -63,26 +72,26 @@ class Saved(Naming):
 class RollBack(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
-    version: int | None = Field(None, description="Default: the one before.")
+    version: int | None = Field(None, description="Default: the one before.", examples=[1])
 
 
-def _whole(desk: Desk, stored: Stored) -> WholeSkill:
-    versions = desk.workshop.skills.versions(stored.skill.name)
+def _whole(skills: Skillbook, stored: Stored) -> WholeSkill:
+    versions = skills.versions(stored.skill.name)
     return WholeSkill(**dict(SkillSummary.of(stored)), versions=versions, files=stored.skill.files)
 
 
 @router.get("/skills")
-def list_skills(desk: TheDesk) -> Listing[SkillSummary]:
-    return Listing(items=list(map(SkillSummary.of, desk.workshop.skills.all())))
+def list_skills(skills: TheSkills) -> Listing[SkillSummary]:
+    return Listing(items=list(map(SkillSummary.of, skills.all())))
 
 
 @router.get("/skills/{name}")
-def get_skill(desk: TheDesk, name: str) -> WholeSkill:
-    return _whole(desk, desk.workshop.skills.get(name))
+def get_skill(skills: TheSkills, name: str, version: int | None = None) -> WholeSkill:
+    return _whole(skills, skills.get(name, version))
 
 
 @router.put("/skills/{name}")
-def put_skill(desk: TheDesk, name: str, body: Folder, request: Request) -> WholeSkill:
+def put_skill(skills: TheSkills, name: str, body: Folder) -> WholeSkill:
     """Makes a new version, if it passes its examples."""
     try:
         skill = Skill.from_files(body.files)
@@ -90,25 +99,25 @@ def put_skill(desk: TheDesk, name: str, body: Folder, request: Request) -> Whole
         raise InvalidInput(str(error)) from None
     if skill.name != name:
         raise InvalidInput(f"SKILL.md calls the skill {skill.name}, and the address calls it {name[:100]}.")
-    return _whole(desk, desk.workshop.skills.put(skill, request.state.key))
+    return _whole(skills, skills.put(skill, is_imported=True))
 
 
 @router.delete("/skills/{name}", status_code=204)
-def delete_skill(desk: TheDesk, name: str) -> None:
-    desk.workshop.skills.delete(name)
+def delete_skill(skills: TheSkills, name: str) -> None:
+    skills.delete(name)
 
 
 @router.post("/skills/{name}/rollback")
-def roll_back_skill(desk: TheDesk, name: str, body: RollBack | None = None) -> WholeSkill:
-    return _whole(desk, desk.workshop.skills.roll_back(name, body.version if body else None))
+def roll_back_skill(skills: TheSkills, name: str, body: RollBack | None = None) -> WholeSkill:
+    return _whole(skills, skills.roll_back(name, body.version if body else None))
 
 
 @router.post("/runs/{run_id}/repair")
-async def repair_skill(desk: TheDesk, run: TheRun, request: Request, wait: Wait = 0) -> Run:
+async def repair_skill(desk: TheDesk, run: TheRun, caller: TheCaller, wait: Wait = 0) -> Run:
     """For a failed call of a skill: has the model mend the skill, and calls it again with the same inputs."""
-    return await when_settled(desk.ledger, await run_in_threadpool(desk.start_repair, request.state.key, run), wait)
+    return await when_settled(desk.ledger, await run_in_threadpool(desk.start_repair, caller, run), wait)
 
 
 @router.post("/runs/{run_id}/skill")
-def save_run(desk: TheDesk, run: TheRun, body: Naming) -> Saved:
-    return Saved(name=body.name, inputs=save_as_skill(run, body.name, desk.workflows.steps))
+def save_run(desk: TheDesk, run: TheRun, caller: TheCaller, body: Naming) -> Saved:
+    return Saved(name=body.name, inputs=save_as_skill(run, body.name, caller, desk.steps))

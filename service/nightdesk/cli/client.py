@@ -11,7 +11,7 @@ from filelock import Timeout
 
 from nightdesk.cli.hosting import home_lock, hosting
 from nightdesk.cli.terminal import progress
-from nightdesk.errors import NightdeskError
+from nightdesk.errors import InvalidInput, NightdeskError
 from nightdesk.network import client
 from nightdesk.settings import Settings, load_settings
 
@@ -19,8 +19,8 @@ Json = dict[str, Any]
 
 
 class Service:
-    def __init__(self, url: str, settings: Settings) -> None:
-        headers = {"Authorization": f"Bearer {settings.current_admin_key() or 'unknown'}"}
+    def __init__(self, url: str, key: str) -> None:
+        self.url, headers = url, {"Authorization": f"Bearer {key or 'unknown'}"}
         self.http = client(base_url=f"{url}/v1", headers=headers, timeout=httpx.Timeout(None, connect=5))
 
     def call(self, method: str, path: str, **options: Any) -> Any:
@@ -31,10 +31,15 @@ class Service:
         with _while_it_answers():
             response = self.http.request(method, path, **options)
         if response.status_code == 401:
-            raise NightdeskError("The running service has another admin key. Give it in NIGHTDESK_ADMIN_KEY.")
-        if response.is_error:
-            raise NightdeskError(response.json()["detail"])
+            raise NightdeskError("The service does not take this key. Give a valid one in NIGHTDESK_KEY.")
+        if not response.is_success:
+            is_ours = response.headers.get("content-type") == "application/problem+json"
+            detail = response.json()["detail"] if is_ours else f"{self.url} answered with {response.status_code}."
+            raise (InvalidInput if response.status_code in (400, 404, 413, 422) else NightdeskError)(detail)
         return response
+
+    def sign_in_link(self) -> str:
+        return f"{self.url}{self.call('POST', '/me/link')['path']}"
 
     def listing(self, path: str, **filters: str) -> Iterator[Json]:
         page = {"items": [], "next": ""}
@@ -52,12 +57,15 @@ def _while_it_answers() -> Iterator[None]:
     try:
         yield
     except httpx.TransportError as error:
-        raise NightdeskError(f"The service stopped answering ({error}). Its runs resume at its next start.") from None
+        raise NightdeskError(f"The service does not answer ({error}). Its runs resume at its next start.") from None
 
 
 @contextmanager
-def connect(settings: Settings | None = None) -> Iterator[Service]:
+def connect(settings: Settings | None = None, may_host: bool = True) -> Iterator[Service]:
     settings = settings or load_settings()
+    if settings.url:
+        yield Service(settings.url, settings.key or settings.current_admin_key())
+        return
     lock, is_told = home_lock(settings), False
     while True:
         try:
@@ -65,11 +73,14 @@ def connect(settings: Settings | None = None) -> Iterator[Service]:
             break
         except Timeout:
             if settings.address_file.exists() and (url := settings.address_file.read_text()):
-                yield Service(url, settings)
+                yield Service(url, settings.key or settings.current_admin_key())
                 return
         if not is_told:
             progress.print(f"Waiting for another nightdesk process that is using {settings.home}")
             is_told = True
         time.sleep(0.1)
-    with owned, hosting(settings, keeps_time=False) as url:
-        yield Service(url, settings)
+    with owned:
+        if not may_host:
+            raise NightdeskError("The service is not running. Start it with `nightdesk serve`.")
+        with hosting(settings, keeps_time=False) as url:
+            yield Service(url, settings.key or settings.current_admin_key())

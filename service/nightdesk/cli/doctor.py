@@ -4,20 +4,17 @@ import os
 import shutil
 import time
 from collections.abc import Callable
-from contextlib import ExitStack
-
-import sqlalchemy as sa
 
 from nightdesk.cli.terminal import output
 from nightdesk.errors import NightdeskError, SetupError
-from nightdesk.models.gateway import Gateway
+from nightdesk.models import ollama_api
 from nightdesk.models.provision import ModelStore, ensure_encoders
 from nightdesk.models.server import ollama_version, running_ollama
 from nightdesk.settings import Settings, load_settings
 from nightdesk.sources.reach import Reach
 from nightdesk.sources.searxng import Searxng
+from nightdesk.storage import connected
 from nightdesk.trail import Trail
-from nightdesk_memory.database import open_engine
 from nightdesk_memory.encoders import Encoders, catalog
 from nightdesk_skills.sandbox.terminal import Terminal
 
@@ -57,13 +54,8 @@ def _home(settings: Settings) -> str:
 def _database(settings: Settings) -> str:
     if not settings.database_url and not settings.database_file.exists():
         return "SQLite, made at first start"
-    try:
-        engine = open_engine(settings.database_url or f"sqlite:///{settings.database_file}")
-        sa.inspect(engine).get_table_names()
-    except sa.exc.SQLAlchemyError as error:
-        cause = str(getattr(error, "orig", "the address is malformed")).splitlines()[0]
-        raise SetupError(f"It does not open: {cause}. Check NIGHTDESK_DATABASE_URL and the server or file.") from None
-    return engine.url.render_as_string(hide_password=True)
+    with connected(settings.storage_url) as (database, _):
+        return database.engine.url.render_as_string(hide_password=True)
 
 
 def _encoders(settings: Settings) -> str:
@@ -81,16 +73,15 @@ def _encoders(settings: Settings) -> str:
 def _model(settings: Settings) -> str:
     if settings.quotes_only:
         return "none, so answers are made of quotes only"
-    with ExitStack() as stack:
-        url = stack.enter_context(running_ollama(settings, False))
-        model = ModelStore(url, settings, output).installed()
-        if model is None:
-            raise SetupError(
-                f"Ollama lacks {settings.model or 'the default model'}. Run `nightdesk setup` to fetch it."
-            )
-        if problem := Gateway(url, model, settings.home, settings.model_timeout).problem():
-            raise SetupError(problem)
-        return f"{model} in Ollama {ollama_version(url)}"
+    found = []
+    with running_ollama(settings, False) as servers:
+        for url in servers:
+            if (model := ModelStore(url, settings, output).installed()) is None:
+                wanted = settings.model or "the default model"
+                raise SetupError(f"Ollama lacks {wanted} at {url}. Run `nightdesk setup` to fetch it.")
+            ollama_api.examine(url, model, None)
+            found.append(f"{model} in Ollama {ollama_version(url)}")
+    return "; ".join(found)
 
 
 def _terminal(settings: Settings) -> str:

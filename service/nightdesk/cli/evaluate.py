@@ -24,7 +24,7 @@ def evaluate(folder: Path, model: str | None, limit: int | None, as_json: bool) 
     settings = load_settings()
     # A home of its own keeps test documents out of the library, and lets the model differ from the service's.
     own = {"home": settings.home / "eval", "database_url": None, "model": model or settings.model}
-    with connect(settings.model_copy(update=own)) as service:
+    with connect(settings.model_copy(update=own | {"url": None, "key": None})) as service:
         status = service.call("GET", "/status")
         if status["problem"]:
             raise InvalidInput(status["problem"])

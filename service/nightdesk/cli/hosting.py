@@ -1,17 +1,16 @@
 """Runs the service in this process. One process at a time owns a home folder."""
 
-import logging
 import socket
 import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from filelock import BaseFileLock, FileLock
+from filelock import BaseFileLock, FileLock, Timeout
 
 from nightdesk.cli.terminal import progress
 from nightdesk.errors import SetupError
-from nightdesk.settings import Settings
+from nightdesk.settings import Settings, load_settings
 
 
 def home_lock(settings: Settings) -> BaseFileLock:
@@ -23,6 +22,19 @@ def home_lock(settings: Settings) -> BaseFileLock:
 
 
 @contextmanager
+def owning_the_home() -> Iterator[Settings]:
+    settings = load_settings()
+    try:
+        owned = home_lock(settings).acquire(timeout=5)
+    except Timeout:
+        raise SetupError(
+            f"Another nightdesk process is using {settings.home}. Stop it, or set NIGHTDESK_HOME."
+        ) from None
+    with owned:
+        yield settings
+
+
+@contextmanager
 def hosting(settings: Settings, host: str = "127.0.0.1", port: int = 0, keeps_time: bool = True) -> Iterator[str]:
     """The service's address, while it runs in a thread. The caller holds the home folder's lock."""
     settings.address_file.unlink(missing_ok=True)
@@ -30,17 +42,20 @@ def hosting(settings: Settings, host: str = "127.0.0.1", port: int = 0, keeps_ti
 
     from nightdesk.api import create_app
     from nightdesk.desk import open_desk
+    from nightdesk.logs import logging_to
+    from nightdesk.ui import add_pages
 
-    logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(name)s: %(message)s")
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         listener = socket.create_server((host, port), family=family, backlog=512)
     except OSError as error:
         raise SetupError(f"Cannot listen on {host}:{port} ({error.strerror}). Choose another --port.") from None
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    with listener, open_desk(settings, progress, keeps_time) as desk:
+    with listener, logging_to(settings.home / "nightdesk.log"), open_desk(settings, progress, keeps_time) as desk:
+        add_pages(app := create_app(desk))
+        # Without proxy_headers=False, a header could change whom the gate takes for the trusted proxy.
         config = uvicorn.Config(
-            create_app(desk), log_config=None, timeout_graceful_shutdown=2, h11_max_incomplete_event_size=2**20
+            app, log_config=None, proxy_headers=False, timeout_graceful_shutdown=2, h11_max_incomplete_event_size=2**20
         )
         server = uvicorn.Server(config)
         thread = threading.Thread(target=server.run, args=([listener],), daemon=True)

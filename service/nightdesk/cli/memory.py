@@ -1,13 +1,11 @@
 """The memory commands."""
 
-from pathlib import Path
 from typing import Annotated, Literal
-from urllib.parse import quote
 
 import typer
 
-from nightdesk.cli.options import AsJson
-from nightdesk.cli.shortcuts import call, print_rows
+from nightdesk.cli.options import AsJson, Text
+from nightdesk.cli.shortcuts import call, print_rows, segment, tell
 
 app = typer.Typer(help="See and change what nightdesk remembers.", no_args_is_help=True)
 Area = Literal["facts", "fragments", "solutions", "skills"]
@@ -27,27 +25,29 @@ def list_memories(
 
 
 @app.command()
-def add(text: str, area: Area = "facts") -> None:
+def add(text: Text, area: Area = "facts", as_json: AsJson = False) -> None:
     """Tell it something. It is cited as the owner's word."""
-    print(call("POST", "/memory", json={"text": text, "area": area})["id"])
+    told = call("POST", "/memory", json={"text": text, "area": area})
+    tell(told, told["id"], as_json)
 
 
 @app.command()
-def edit(memory: str, text: str) -> None:
+def edit(memory: str, text: Text, as_json: AsJson = False) -> None:
     """Replace a fact's text, and keep the old one as history."""
-    print(call("PATCH", f"/memory/{quote(memory)}", json={"text": text})["id"])
+    told = call("PATCH", f"/memory/{segment(memory)}", json={"text": text})
+    tell(told, told["id"], as_json)
 
 
 @app.command()
 def pin(memory: str, off: bool = False) -> None:
     """Keep a memory from expiring."""
-    call("PATCH", f"/memory/{quote(memory)}", json={"pinned": not off})
+    call("PATCH", f"/memory/{segment(memory)}", json={"pinned": not off})
 
 
 @app.command()
 def forget(memory: str) -> None:
     """Delete a memory."""
-    call("DELETE", f"/memory/{quote(memory)}")
+    call("DELETE", f"/memory/{segment(memory)}")
 
 
 @app.command("export")
@@ -57,16 +57,7 @@ def export_memories(file: typer.FileBinaryWrite) -> None:
 
 
 @app.command("import")
-def import_memories(file: Annotated[Path, typer.Argument(exists=True, dir_okay=False)]) -> None:
+def import_memories(file: typer.FileBinaryRead, as_json: AsJson = False) -> None:
     """Read an export, or lines of {"text": "..."}."""
-    counts = call("POST", "/memory/import", content=file.read_bytes())
-    print(", ".join(f"{count} {name.replace('_', ' ')}" for name, count in counts.items()))
-
-
-def feedback(
-    run: Annotated[str, typer.Argument(help="A run's id, or `last`.")],
-    verdict: Literal["right", "wrong"],
-    correction: Annotated[str | None, typer.Argument(help="The right answer.")] = None,
-) -> None:
-    """Mark a run right or wrong."""
-    call("POST", "/runs/{}/feedback", run=run, json={"correct": verdict == "right", "correction": correction})
+    counts = call("POST", "/memory/import", content=file.read())
+    tell(counts, ", ".join(f"{count} {name.replace('_', ' ')}" for name, count in counts.items()), as_json)

@@ -12,9 +12,9 @@ from rich.markdown import Markdown
 from rich.text import Text
 
 from nightdesk.cli.client import Json, Service
-from nightdesk.cli.shortcuts import shown
 from nightdesk.cli.terminal import output, progress
 from nightdesk.errors import InvalidInput
+from nightdesk.visible import visible
 
 
 def research(
@@ -66,9 +66,8 @@ def download(service: Service, run: Json, folder: Path | None) -> None:
 
 def _put_to_the_user(service: Service, run: str) -> bool:
     """With nobody at the keyboard, the run is left waiting."""
-    family = {run, *(child["id"] for child in service.listing("/runs", parent=run))}
-    for approval in (one for one in service.listing("/approvals") if one["run"] in family):
-        progress.print(shown(approval["action"]), style="yellow")
+    for approval in service.listing("/approvals", run=run):
+        progress.print(visible(approval["action"]), style="yellow")
         if not sys.stdin.isatty():
             progress.print(f"The run waits. Let it go on with: nightdesk approve {approval['id']}")
             return False

@@ -2,30 +2,15 @@
 
 import json
 from pathlib import Path
-from typing import Annotated, Any
-from urllib.parse import quote
+from typing import Annotated
 
 import typer
 
-from nightdesk.cli.options import AsJson, Collections, Files, Out, UseWeb, Within
-from nightdesk.cli.shortcuts import call, print_rows, run, shown
-from nightdesk.errors import InvalidInput
+from nightdesk.cli.options import Approval, AsJson, Collections, Files, Inputs, Out, RunId, UseWeb, Within
+from nightdesk.cli.shortcuts import call, end_with, inputs_of, print_rows, run, segment, tell
 
 app = typer.Typer(help="List, run, save, import and export skills.", no_args_is_help=True)
-Inputs = Annotated[list[str] | None, typer.Argument(help="NAME=VALUE. A value may be JSON, such as a list.")]
-
-
-def inputs_of(pairs: list[str] | None) -> dict[str, Any]:
-    inputs = {}
-    for pair in pairs or []:
-        name, equals, value = pair.partition("=")
-        if not equals:
-            raise InvalidInput(f"An input is written NAME=VALUE, and {pair!r} is not.")
-        try:
-            inputs[name] = json.loads(value) if value[:1] in "[{" else value
-        except ValueError:
-            raise InvalidInput(f"The value of {name} is not valid JSON.") from None
-    return inputs
+commands = typer.Typer()
 
 
 @app.command("list")
@@ -41,13 +26,21 @@ def run_skill(
     within: Within = None,
     collection: Collections = None,
     web: UseWeb = None,
+    approval: Approval = None,
     out: Out = None,
     files: Files = None,
     as_json: AsJson = False,
 ) -> None:
     """Run a skill by its name."""
     run(
-        {"kind": "skill", "name": name, "input": inputs_of(inputs), "collections": collection, "web": web},
+        {
+            "kind": "skill",
+            "name": name,
+            "input": inputs_of(inputs),
+            "collections": collection,
+            "web": web,
+            "approval": approval,
+        },
         within,
         out,
         as_json,
@@ -56,71 +49,77 @@ def run_skill(
 
 
 @app.command()
-def save(run: Annotated[str, typer.Argument(help="A run's id, or `last`.")], name: str) -> None:
+def save(run: RunId, name: str) -> None:
     """Save a finished run as a skill, with its subject as an input."""
     print(json.dumps(call("POST", "/runs/{}/skill", run=run, json={"name": name}), ensure_ascii=False))
 
 
 @app.command()
-def repair(run: Annotated[str, typer.Argument(help="The failed run's id, or `last`.")]) -> None:
+def repair(run: RunId, as_json: AsJson = False) -> None:
     """Have the model mend the skill that a run failed in."""
-    repaired = call("POST", "/runs/{}/repair", run=run, params={"wait": 900})
-    print(repaired["text"])
-    raise typer.Exit(0 if repaired["status"] == "done" else 1)
+    end_with(call("POST", "/runs/{}/repair", run=run, params={"wait": 900}), as_json)
 
 
 @app.command("import")
-def import_skill(folder: Annotated[Path, typer.Argument(exists=True, file_okay=False)]) -> None:
+def import_skill(
+    folder: Annotated[Path, typer.Argument(exists=True, file_okay=False)], as_json: AsJson = False
+) -> None:
     """Add an Agent Skills folder, or a new version of one."""
     from nightdesk_skills.skill import read_folder
 
-    saved = call("PUT", f"/skills/{quote(folder.resolve().name)}", json={"files": read_folder(folder)})
-    print(f"{saved['name']}, version {saved['version']}")
+    saved = call("PUT", f"/skills/{segment(folder.resolve().name)}", json={"files": read_folder(folder)})
+    tell(saved, f"{saved['name']}, version {saved['version']}", as_json)
 
 
 @app.command("export")
 def export_skill(name: str, folder: Annotated[Path, typer.Argument(file_okay=False)] = Path()) -> None:
     """Write a skill as a folder of that name."""
-    skill = call("GET", f"/skills/{quote(name)}")
+    skill = call("GET", f"/skills/{segment(name)}")
     for path, text in skill["files"].items():
         (file := folder / skill["name"] / path).parent.mkdir(parents=True, exist_ok=True)
         file.write_text(text)
 
 
 @app.command()
-def rollback(name: str, version: Annotated[int | None, typer.Argument(help="Default: the one before.")] = None) -> None:
+def rollback(
+    name: str,
+    version: Annotated[int | None, typer.Argument(help="Default: the one before.")] = None,
+    as_json: AsJson = False,
+) -> None:
     """Go back to an earlier version."""
-    print(f"version {call('POST', f'/skills/{quote(name)}/rollback', json={'version': version})['version']}")
+    skill = call("POST", f"/skills/{segment(name)}/rollback", json={"version": version})
+    tell(skill, f"version {skill['version']}", as_json)
 
 
 @app.command()
 def delete(name: str) -> None:
     """Delete a skill, with all its versions."""
-    call("DELETE", f"/skills/{quote(name)}")
+    call("DELETE", f"/skills/{segment(name)}")
 
 
-def approvals(as_json: AsJson = False) -> None:
-    """List the actions that wait for a person."""
-    waiting = call("GET", "/approvals")["items"]
-    print(
-        json.dumps(waiting, indent=2)
-        if as_json
-        else "\n\n".join(f"{a['id']}  {shown(a['action'])}" for a in waiting) or "None."
-    )
+@commands.command()
+def tools(as_json: AsJson = False) -> None:
+    """List the MCP tools that tasks may call."""
+    listed = call("GET", "/tools")
+    print_rows(listed["items"], ["server", "name", "description"], as_json)
+    for problem in listed["problems"]:
+        typer.echo(problem, err=True)
+    raise typer.Exit(bool(listed["problems"]))
 
 
-def approve(approval: str, refuse: Annotated[bool, typer.Option("--refuse")] = False) -> None:
-    """Approve an action that waits, or refuse it."""
-    call("POST", f"/approvals/{quote(approval)}", json={"approve": not refuse})
-
-
+@commands.command()
 def credential(
-    host: Annotated[str, typer.Argument(help="A host, which means HTTPS, or http://host:port.")],
+    host: Annotated[
+        str, typer.Argument(help="A host, which means HTTPS, or http://host:port. Without one, all are listed.")
+    ] = "",
     header: str = "Authorization",
     delete: bool = False,
+    as_json: AsJson = False,
 ) -> None:
     """Store a header that tasks send to one host. Its value is asked for, or read from standard input."""
-    if delete:
+    if not host:
+        print_rows(call("GET", "/credentials")["items"], ["host", "header"], as_json)
+    elif delete:
         call("DELETE", "/credentials", params={"host": host})
     else:
         call(

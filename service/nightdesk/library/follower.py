@@ -10,7 +10,8 @@ from pathlib import Path
 
 import sqlalchemy as sa
 
-from nightdesk.errors import Cancelled, InvalidInput, NotFound
+from nightdesk.access import audit
+from nightdesk.errors import Cancelled, InvalidInput, NotFound, may_pass
 from nightdesk.library.folders import FolderSync
 from nightdesk.library.intake import Intake
 from nightdesk.library.records import Follow, SyncReport
@@ -25,7 +26,8 @@ FOLDER_INTERVAL, SITE_INTERVAL = 60, 24 * 3600
 
 
 class Follower:
-    def __init__(self, intake: Intake, web: Web, home: Path) -> None:
+    def __init__(self, intake: Intake, web: Web, home: Path, home_id: str) -> None:
+        self.home_id = home_id
         self.intake, self.web, self.home, self.database = intake, web, home, intake.library.database
         self._changed = threading.Condition()
         self._wanted: set[str] = set()
@@ -39,7 +41,7 @@ class Follower:
             found = [Follow(**row._mapping) for row in self.database.rows(sa.select(follows).order_by("collection"))]
             for follow in found:
                 follow.synced = follow.synced and follow.synced.replace(tzinfo=UTC)
-                follow.syncing = follow.id in self._wanted or follow.id in self._running
+                follow.syncing = follow.id in self._wanted or follow.id in self._running or not follow.synced
                 follow.report = self._running[follow.id][1] if follow.id in self._running else follow.report
         return found
 
@@ -60,7 +62,7 @@ class Follower:
             same = (follows.c.collection == collection) & (follows.c.location == follow.location)
             follow.id = connection.scalar(sa.select(follows.c.id).where(same)) or follow.id
             connection.execute(follows.delete().where(same))
-            connection.execute(follows.insert(), follow.model_dump(exclude={"syncing"}))
+            connection.execute(follows.insert(), follow.model_dump(exclude={"syncing"}) | {"home": self.home_id})
         self.sync(follow.id)
         return follow.id
 
@@ -80,6 +82,10 @@ class Follower:
             self.intake.library.relabel(replace(document, origin=None) for document in ours)
 
     def sync(self, follow: str) -> None:
+        with self.database.write() as connection:  # so that the home which reads it finds it due
+            is_elsewhere = (follows.c.id == follow) & (follows.c.home != self.home_id)
+            if connection.execute(follows.update().where(is_elsewhere), {"synced": None}).rowcount:
+                return
         with self._changed:
             self._wanted.add(follow)
             self._changed.notify_all()
@@ -100,6 +106,9 @@ class Follower:
             self._changed.notify_all()
             self._changed.wait_for(lambda: not self._running, 5)
 
+    def _audit(self, action: str, target: str, text: str) -> None:
+        audit.write(self.database, "", action, target, detail=audit.digest(text))
+
     def _checked_folder(self, location: str) -> str:
         folder = Path(location)
         if "\0" in location or not folder.is_absolute() or not folder.is_dir():
@@ -114,7 +123,7 @@ class Follower:
         with self._changed:
             while not self._is_stopped:
                 try:
-                    for follow in self.all():
+                    for follow in (follow for follow in self.all() if follow.home == self.home_id):
                         due = (
                             follow.synced.replace(tzinfo=None) + timedelta(seconds=follow.interval)
                             if follow.synced
@@ -122,10 +131,10 @@ class Follower:
                         )
                         if follow.id not in self._running and (follow.id in self._wanted or due <= now()):
                             self._wanted.discard(follow.id)
-                            self._running[follow.id] = Trail(math.inf), SyncReport()
+                            self._running[follow.id] = Trail(math.inf, audit=self._audit), SyncReport()
                             threading.Thread(target=self._read, args=(follow,), daemon=True).start()
-                except sa.exc.SQLAlchemyError:
-                    log.exception("The followed folders and sites could not be listed.")
+                except sa.exc.SQLAlchemyError as error:
+                    log.error("The followed folders and sites could not be listed.", exc_info=not may_pass(error))
                 self._changed.wait(1)
 
     def _read(self, follow: Follow) -> None:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from nightdesk.errors import Conflict, InvalidInput, NotFound, Unreadable
+from nightdesk.errors import Conflict, InvalidInput, Unreadable
 from nightdesk.sources.formats import LARGEST_FILE, READERS, suffix_of
 from nightdesk.sources.parsers import AT_ONCE, Parsers
 from nightdesk_memory.embedding import Embedding
@@ -70,11 +70,6 @@ class Intake:
                 erase(connection, document)
         self.embedding.indexes.follow()
         self.library.database.flush_log()
-
-    def get(self, document: str) -> Document:
-        if found := self.library.get(document):
-            return found
-        raise NotFound(f"There is no document {document[:100]}.")
 
     def _store(self, collection: str, uploads: list[Upload]) -> list[Document]:
         stored = self.library.store(collection, uploads) if uploads else []

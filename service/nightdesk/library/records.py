@@ -25,6 +25,7 @@ class Follow(BaseModel):
     synced: datetime | None = None
     report: SyncReport | None = Field(default=None, description="Of the last reading, or of the present one so far.")
     syncing: bool = False
+    home: str = Field(default="", exclude=True)
 
     @property
     def is_site(self) -> bool:

@@ -24,5 +24,7 @@ def install_package(spec: str, prefix: Path) -> None:
     with FileLock(f"{prefix}.lock"):
         if not is_installed(prefix):
             asyncio.run(install())
+            for licences in downloads.glob("*/info/licenses"):
+                shutil.copytree(licences, prefix / "licences" / licences.parts[-3], dirs_exist_ok=True)
             (prefix / "installed").touch()
             shutil.rmtree(downloads, ignore_errors=True)

@@ -3,7 +3,7 @@
 import hashlib
 import re
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import httpx
@@ -42,6 +42,24 @@ def ollama_name(model: str) -> str:
     elif not model.startswith("hf:"):
         return model
     return re.sub(r"[^a-z0-9._-]+", "-", model.rsplit("/", 1)[-1].lower()).strip("._-") + ":nightdesk"
+
+
+def ensure_model(servers: Iterable[str], settings: Settings, may_download: bool, console: Console) -> str:
+    """Its name in Ollama. All the servers get the same one; it is enough that one of them has it."""
+    name, failures = None, []
+    for url in servers:
+        try:
+            name = ModelStore(url, settings, console).ensure(may_download)
+            settings = settings.model_copy(
+                update={"model": settings.model or (name if name == DEFAULT_MODEL else FALLBACK_MODEL)}
+            )
+        except SetupError as error:
+            failures.append(str(error))
+    if name is None:
+        raise SetupError(" ".join(failures))
+    for failure in failures:
+        console.print(failure, style="yellow")
+    return name
 
 
 class ModelStore:

@@ -37,10 +37,9 @@ def owners_ollama() -> str | None:
     return address if ollama_version(address) else None
 
 
-def _program(cache: Path, may_download: bool) -> str:
+def cached_ollama(cache: Path, may_download: bool) -> Path:
+    """The folder that it is installed in."""
     prefix = cache / "ollama"
-    if on_path := shutil.which("ollama"):
-        return on_path
     if not is_installed(prefix):
         if not may_download:
             raise SetupError("Ollama is not installed. Run `nightdesk setup`, or set NIGHTDESK_OLLAMA_URL.")
@@ -50,16 +49,24 @@ def _program(cache: Path, may_download: bool) -> str:
             raise SetupError(
                 f"Ollama could not be installed ({error}). Install it from ollama.com, or set NIGHTDESK_OLLAMA_URL."
             ) from error
-    return str(prefix / "bin" / "ollama")
+    return prefix
 
 
 @contextmanager
-def running_ollama(settings: Settings, may_download: bool) -> Iterator[str]:
-    """The address of the Ollama to use, for as long as the context lasts."""
-    if url := settings.ollama_url or owners_ollama():
-        yield url
-        return
-    program = _program(settings.cache, may_download)
+def running_ollama(settings: Settings, may_download: bool) -> Iterator[dict[str, int]]:
+    """The servers to use, each with its limit, for as long as the context lasts."""
+    if settings.ollama_servers:
+        yield settings.ollama_servers
+    elif not settings.bundled and (url := owners_ollama()):
+        yield {url: 1}
+    else:
+        with own_ollama(settings, may_download) as url:
+            yield {url: 1}
+
+
+@contextmanager
+def own_ollama(settings: Settings, may_download: bool) -> Iterator[str]:
+    program = shutil.which("ollama") or str(cached_ollama(settings.cache, may_download) / "bin" / "ollama")
     with socket.create_server(("127.0.0.1", 0)) as probe:
         url = f"http://127.0.0.1:{probe.getsockname()[1]}"
     environment = {name: value for name, value in os.environ.items() if name.upper() != "HTTP_PROXY"}

@@ -8,6 +8,8 @@ from typing import Any, Literal
 import sqlalchemy as sa
 from pydantic import BaseModel, Field
 
+from nightdesk.access import audit
+from nightdesk.access.callers import Caller
 from nightdesk.errors import Conflict, NightdeskError, NotFound
 from nightdesk.runs.ledger import UNFINISHED, new_run, restart
 from nightdesk.runs.opening import Opener
@@ -34,10 +36,10 @@ class Batches:
     def __post_init__(self) -> None:
         self.ledger, self.database = self.steps.ledger, self.steps.ledger.database
 
-    def add(self, key: str, requests: list[RunRequest], idempotency_key: str | None) -> str:
+    def add(self, caller: Caller, requests: list[RunRequest], idempotency_key: str | None) -> str:
         """With one bad request, none is taken."""
-        batch, rows = secrets.token_hex(8), []
-        for request, progress in zip(requests, self._opened(requests), strict=True):
+        batch, key, rows = secrets.token_hex(8), caller.id, []
+        for request, progress in zip(requests, self._opened(caller, requests), strict=True):
             terms = Unattended(start=progress).model_dump(mode="json", exclude_defaults=True)
             rows.append(
                 new_run(key, request, progress) | {"batch": batch, "held": True, "due": None, "unattended": terms}
@@ -54,18 +56,23 @@ class Batches:
             connection.execute(batches.insert(), {"id": batch, "key": key, "idempotency_key": idempotency_key})
             connection.execute(runs.insert(), rows)
             connection.execute(events.insert(), [{"run": r["id"], "type": "queued", "message": "Queued"} for r in rows])
+            audit.append(connection, key, "batch.started", batch, detail=f"{len(rows)} runs")
         return batch
 
-    def ids(self) -> list[str]:
-        return [row.id for row in self.database.rows(sa.select(batches.c.id).order_by(batches.c.seq.desc()).limit(50))]
+    def ids(self, caller: Caller, *conditions: sa.ColumnElement[bool]) -> list[str]:
+        query = sa.select(batches.c.id).where(sa.true() if caller.is_admin else batches.c.key == caller.id, *conditions)
+        return [row.id for row in self.database.rows(query.order_by(batches.c.seq.desc()).limit(50))]
+
+    def find(self, caller: Caller, batch: str) -> str:
+        if not self.ids(caller, batches.c.id == batch):
+            raise NotFound(f"There is no batch {batch[:100]}.")
+        return batch
 
     def is_over(self, batch: str) -> bool:
         return not self.database.value(sa.select(runs.c.id).where(runs.c.batch == batch, UNFINISHED).limit(1))
 
     def get(self, batch: str) -> Batch:
         rows = self.database.rows(sa.select(*runs.c["id", "status"]).where(runs.c.batch == batch).order_by(runs.c.seq))
-        if not rows:
-            raise NotFound(f"There is no batch {batch[:100]}.")
         counts = Counter(row.status for row in rows)
         left = sum(count for status, count in counts.items() if status not in ENDED)
         latest = [row.id for row in rows if row.status in ("done", "failed")][-SAMPLE:]
@@ -94,32 +101,32 @@ class Batches:
 
     def retry(self, batch: str) -> None:
         """The runs that failed start afresh, under their old ids."""
+        failed = self.ledger.where(runs.c.batch == batch, runs.c.status == "failed")
+        opened = self._opened(self.steps.keys.get(failed[0].key), [entry.request for entry in failed]) if failed else []
         with self.database.write() as connection:
-            failed = self.ledger.where(runs.c.batch == batch, runs.c.status == "failed")
-            for entry, progress in zip(failed, self._opened([entry.request for entry in failed]), strict=True):
+            for entry, progress in zip(failed, opened, strict=True):
                 restart(connection, entry, Unattended(start=progress), "Queued again", held=True, due=None)
 
     def table(self, batch: str) -> list[dict[str, Any]]:
         rows = []
-        for run in self.get(batch).runs:
-            entry = self.ledger.get(run)
-            claims = [claim for section in entry.progress.sections for claim in section.claims]
+        for entry in self.ledger.each(runs.c.batch == batch):
+            claims = entry.progress.claims
             sources = (", ".join(filter(None, [c.source, c.locator])) for claim in claims for c in claim.citations)
             rows.append(
                 {"input": entry.request.text, "status": entry.status, "outcome": entry.progress.outcome}
                 | {"answer": entry.answer, "evidence": " ".join(claim.text for claim in claims)[:30_000]}
-                | {"sources": "; ".join(dict.fromkeys(sources)), "error": entry.progress.error, "run": run}
+                | {"sources": "; ".join(dict.fromkeys(sources)), "error": entry.progress.error, "run": entry.id}
             )
         return rows
 
-    def _opened(self, requests: list[RunRequest]) -> list[Progress]:
+    def _opened(self, caller: Caller, requests: list[RunRequest]) -> list[Progress]:
         """Questions that differ only in their words start alike."""
         known: dict[str, Progress] = {}
         opened = []
         for number, request in enumerate(requests, 1):
             alike = request.model_dump_json(exclude={"input"} if request.kind in ("ask", "report", "task") else None)
             try:
-                known[alike] = known.get(alike) or self.opener.open(request)
+                known[alike] = known.get(alike) or self.opener.open(caller, request)
             except NightdeskError as error:
                 raise type(error)(f"Run {number}: {error}") from None
             opened.append(known[alike])

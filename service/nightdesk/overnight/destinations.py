@@ -13,12 +13,13 @@ import httpx
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from nightdesk.errors import Refused, Unreadable
-from nightdesk.network import client
+from nightdesk.network import client, pinned
 from nightdesk.overnight.cron import Cron, Zone
 from nightdesk.sources.reach import Reach
 from nightdesk.trail import Trail
 
 TIMEOUT = 15
+MAIL_PORTS = (25, 465, 587, 2525)
 # These of apprise's services run on the host that their URL names. The others are on the internet.
 SELF_HOSTED = ("mailto", "json", "xml", "form", "mmost", "rocket", "gotify", "matrix", "ncloud", "nctalk")
 
@@ -32,13 +33,16 @@ class Message(NamedTuple):
 
 
 class Destination(BaseModel):
-    model_config = ConfigDict(extra="forbid")
+    model_config = ConfigDict(
+        extra="forbid", json_schema_extra={"examples": [{"url": "https://chat.example.com/hooks/1"}]}
+    )
 
     url: str | None = Field(None, max_length=4000, description="A webhook's http(s) address, or an apprise URL.")
     folder: Path | None = Field(None, description="A full path on the server.")
     secret: str = Field(default_factory=lambda: secrets.token_hex(32), min_length=1, description="Signs a webhook.")
     digest: Cron | None = Field(None, description="When to send it the digest of all schedules.")
     timezone: Zone = "UTC"
+    approvals: bool = Field(True, description="Whether it is told when any run waits for a person.")
 
     @model_validator(mode="after")
     def _is_one_place(self) -> Self:
@@ -64,7 +68,9 @@ class Destination(BaseModel):
         host = getattr(service, "smtp_host", None) or service.host
         try:
             return _addresses(f"https://{host}:{service.port or 443}", reach)
-        except Refused:  # a public mail server has a port that no page would
+        except Refused:  # a mail server has a port that no page would
+            if not str(self.url).lower().startswith("mailto") or service.port not in MAIL_PORTS:
+                raise
             return _addresses(f"https://{host}", reach)
 
     def send(self, message: Message, reach: Reach) -> None:
@@ -86,12 +92,11 @@ class Destination(BaseModel):
         url, stamp = httpx.URL(str(self.url)), str(int(time.time()))
         body = json.dumps({"id": message.id, "title": message.title, "text": message.text, "runs": message.runs})
         signature = hmac.new(self.secret.encode(), f"{stamp}.{body}".encode(), hashlib.sha256).hexdigest()
-        headers = {"Host": url.netloc.decode(), "Content-Type": "application/json"}
+        headers = {"Content-Type": "application/json"}
         headers |= {"Nightdesk-Timestamp": stamp, "Nightdesk-Signature": f"sha256={signature}"}
-        name, pinned = {"sni_hostname": url.raw_host.decode()}, url.copy_with(host=address)
         with (
             client(timeout=TIMEOUT) as http,
-            http.stream("POST", pinned, content=body, headers=headers, extensions=name) as reply,
+            http.stream("POST", content=body, **pinned(url, address, headers)) as reply,
         ):
             if not reply.is_success:
                 raise Unreadable(f"the server answered with status {reply.status_code}")

@@ -6,18 +6,21 @@ from datetime import datetime, timedelta
 from typing import Any
 
 import sqlalchemy as sa
+from pydantic_core import to_jsonable_python
 
+from nightdesk.access import audit
 from nightdesk.errors import InvalidInput, NotFound, Unreadable
 from nightdesk.overnight import digest
 from nightdesk.overnight.cron import next_time
 from nightdesk.overnight.destinations import Destination, Message
+from nightdesk.runs.approvals import pending
 from nightdesk.runs.entry import Entry
 from nightdesk.runs.export import markdown
 from nightdesk.runs.ledger import Ledger
 from nightdesk.runs.patience import pause_after
 from nightdesk.runs.records import ENDED
 from nightdesk.sources.reach import Reach
-from nightdesk_memory.schema import destinations, now, outbox, runs, schedules
+from nightdesk_memory.schema import approvals, destinations, now, outbox, runs, schedules
 
 LEASE = timedelta(minutes=2)  # for one try; after a crash in it, the message falls due again
 MOST_ATTEMPTS = 300  # about three days
@@ -67,6 +70,7 @@ class Outbox:
                     tells = {"always": True, "change": digest.has_news(entry), "failure": digest.has_failed(entry)}
                     if tells[notify["when"]] and entry.status != "cancelled":
                         _post(connection, notify["to"], [entry])
+        self._announce_approvals()
         for row in self.database.rows(sa.select(destinations).where(destinations.c.next_digest <= moment)):
             entries = self.since(row.digested)
             taken = {"next_digest": next_time(row.place["digest"], row.place["timezone"], moment), "digested": moment}
@@ -74,6 +78,19 @@ class Outbox:
             with self.database.write() as connection:
                 if connection.execute(destinations.update().where(is_untaken), taken).rowcount:
                     _post(connection, [row.name] * any(map(digest.has_news, entries)), entries)
+
+    def _announce_approvals(self) -> None:
+        for approval in pending(self.database, ~approvals.c.announced):
+            root, is_new = self.ledger.lineage(self.ledger.get(approval.run))[-1], ~approvals.c.announced
+            plan = self.database.value(sa.select(schedules.c.plan).where(schedules.c.id == root.schedule))
+            names = [name for name, place in self.destinations().items() if place.approvals] + (
+                plan["notify"]["to"] if plan else []
+            )
+            with self.database.write() as connection:
+                if connection.execute(
+                    approvals.update().where(approvals.c.id == approval.id, is_new), {"announced": True}
+                ).rowcount:
+                    _post(connection, names, [root], approval.id)
 
     def send_due(self, moment: datetime) -> None:
         query = sa.select(outbox, destinations.c.place).join(destinations).where(outbox.c.due <= moment)
@@ -84,9 +101,10 @@ class Outbox:
                 if not connection.execute(outbox.update().where(this, outbox.c.due == row.due), lease).rowcount:
                     continue
             try:
-                Destination(**row.place).send(
-                    self.message(self.ledger.where(runs.c.id.in_(row.runs)), row.id), self.reach
-                )
+                entries = self.ledger.where(runs.c.id.in_(row.runs))
+                message = _asking(row.id, row.approval, entries) if row.approval else self.message(entries, row.id)
+                audit.write(self.database, "", "notify", row.destination, detail=audit.digest(message.text))
+                Destination(**row.place).send(message, self.reach)
                 ending: sa.Executable = outbox.delete().where(this)
             except Unreadable as error:
                 due = moment + pause_after(row.attempts) if row.attempts < MOST_ATTEMPTS else None
@@ -94,21 +112,35 @@ class Outbox:
             with self.database.write() as connection:
                 connection.execute(ending)
 
-    def since(self, moment: datetime) -> list[Entry]:
+    def since(self, moment: datetime, *conditions: sa.ColumnElement[bool], newest: int | None = None) -> list[Entry]:
         has_ended = runs.c.status.in_(["done", "failed"]) & runs.c.schedule.is_not(None)
-        return self.ledger.where(has_ended, (runs.c.settled > moment) | runs.c.settled.is_(None))
+        return self.ledger.where(
+            has_ended, *conditions, (runs.c.settled > moment) | runs.c.settled.is_(None), newest=newest
+        )
 
     def message(self, entries: list[Entry], name: str = "") -> Message:
         names = {row.id: row.plan["name"] for row in self.database.rows(sa.select(schedules).order_by(schedules.c.seq))}
         parts = list(digest.blocks(entries, names))
-        shown = {"id", "schedule", "slot", "status", "outcome", "error", "answer", "changes"}
-        told = [
-            e.show().model_dump(mode="json", include=shown) for e in entries if digest.has_news(e) or len(entries) == 1
-        ]
+        told = [_summary(entry) for entry in entries if digest.has_news(entry) or len(entries) == 1]
         return Message(name, digest.title(entries, names), digest.plain(parts), markdown.write(parts), told)
 
 
-def _post(connection: sa.Connection, names: list[str], entries: list[Entry]) -> None:
+def _summary(entry: Entry) -> dict[str, Any]:
+    own = {name: getattr(entry, name) for name in ("id", "schedule", "slot", "status", "answer")}
+    summary: dict[str, Any] = to_jsonable_python(
+        own | entry.progress.model_dump(include={"outcome", "error", "changes"})
+    )
+    return summary
+
+
+def _asking(name: str, approval: str, entries: list[Entry]) -> Message:
+    """Without the action itself, which may hold private text that has not been approved for sending."""
+    text = f"A run waits for a person. See it under Morning, or with `nightdesk approvals`. Its approval is {approval}."
+    told = [{"id": entry.id, "status": "waiting", "approval": approval} for entry in entries]
+    return Message(name, "Approval needed", text, f"# Approval needed\n\n{text}", told)
+
+
+def _post(connection: sa.Connection, names: list[str], entries: list[Entry], approval: str | None = None) -> None:
     for name in connection.scalars(sa.select(destinations.c.name).where(destinations.c.name.in_(names))).all():
         row = {"id": f"{now():%Y%m%d-%H%M%S}-{secrets.token_hex(4)}", "destination": name, "due": now()}
-        connection.execute(outbox.insert(), row | {"runs": [entry.id for entry in entries]})
+        connection.execute(outbox.insert(), row | {"approval": approval, "runs": [entry.id for entry in entries]})

@@ -52,7 +52,8 @@ def notes_on(text: str, tools: Tools) -> list[Memory]:
     near = {memory.id: memory for memory, _ in tools.memories.nearest(text, ["note"], 5, LEAST_CLOSENESS)}
     tools.embedding.indexes.follow()
     by_keyword = [found // MOST_PASSAGES for found in tools.embedding.indexes.keywords.search(text, [NOTES], 5)]
-    near |= {memory.id: memory for memory in (tools.memories.resting_on(by_keyword, "note") if by_keyword else [])}
+    matching = tools.memories.resting_on(by_keyword, "note") if by_keyword else []
+    near |= {memory.id: memory for memory in matching if memory.status == "active"}
     # To an encoder, locker 57 is much like locker 75.
     specific = set(terms(" ".join([*proper_names(text), *re.findall(r"\w*\d\w*", text)])))
     notes = [memory for memory in near.values() if specific <= set(terms(memory.text))] or list(near.values())

@@ -1,11 +1,13 @@
 """What an owner does with the memory: list, search, edit, pin, forget, export and import."""
 
+import secrets
 from collections.abc import Iterable, Iterator
 from typing import Any, get_args
 
 import sqlalchemy as sa
 
-from nightdesk.errors import InvalidInput, NotFound
+from nightdesk.access.callers import Caller
+from nightdesk.errors import Forbidden, InvalidInput, NotFound
 from nightdesk.library.intake import Intake
 from nightdesk.recall import facts
 from nightdesk.research.claims import Claim
@@ -19,8 +21,13 @@ PAGE = 1000
 
 
 class Keeper:
-    def __init__(self, tools: Tools, intake: Intake) -> None:
-        self.tools, self.store, self.intake = tools, tools.memories, intake
+    def __init__(self, tools: Tools, intake: Intake, caller: Caller) -> None:
+        """An admin looks after every key's memories, and any other key sees those that its runs draw on."""
+        self.tools, self.intake, self.caller, self._everyones = tools.seen_by(caller), intake, caller, tools.memories
+        self.store = tools.memories if caller.is_admin else self.tools.memories
+
+    def tell(self, text: str, area: Area) -> Memory:
+        return facts.tell(text, area, self.caller.owner, self.tools)
 
     def get(self, memory: str) -> Memory:
         if found := self.store.get(memory):
@@ -44,16 +51,16 @@ class Keeper:
         near = self.store.nearest(query, kinds, 2 * limit, LEAST_CLOSENESS)
         return [m for m, _ in near if area in (None, m.area) and facts.is_current(m, self.tools)][:limit]
 
-    def edit(self, memory: str, text: str | None, pinned: bool | None, key: str) -> Memory:
+    def edit(self, memory: str, text: str | None, pinned: bool | None) -> Memory:
         """A new text is the owner's word, and supersedes the old."""
-        found = self.get(memory)
+        found = self._own(memory)
         if text and text != found.text:
             if found.kind not in ("note", "claim", "run"):
                 raise InvalidInput(
                     "Only a fact or a fragment can be reworded. Correct an answer through its run's feedback."
                 )
-            new = facts.tell(text, found.area, key, self.tools)
-            facts.supersede(found, new, self.tools)
+            new = self.tell(text, found.area)
+            self.store.update(found, status="superseded", superseded_by=new.id)
             found, pinned = new, found.pinned if pinned is None else pinned
         if pinned is not None:
             self.store.update(found, pinned=pinned)
@@ -61,7 +68,7 @@ class Keeper:
 
     def forget(self, memory: str) -> None:
         """The owner's word goes as a document does, with all that cites it."""
-        found = self.get(memory)
+        found = self._own(memory)
         if "document" in found.data:
             self.intake.delete([found.data["document"]])
         with self.store.database.write() as connection:
@@ -74,12 +81,14 @@ class Keeper:
             page, before = self.newest(None, True, before, PAGE)
             yield from page
 
-    def restore(self, saved: Iterable[Memory], key: str) -> dict[str, int]:
+    def restore(self, saved: Iterable[Memory]) -> dict[str, int]:
         """Leaves out stored answers, and facts whose quote this library lacks: neither could be checked here."""
         counts, new = {"imported": 0, "known": 0, "left_out": 0}, list[tuple[Memory, set[int]]]()
         for memory in reversed(list({memory.id: memory for memory in saved}.values())):
-            memory.key, memory.run = key, None
-            if self.store.get(memory.id) or self.store.same(memory.text, memory.kind):
+            memory.key, memory.run = self.caller.owner, None
+            if not self.store.get(memory.id) and self._everyones.get(memory.id):
+                memory.id = secrets.token_hex(8)
+            if self.store.get(memory.id) or self.tools.memories.same(memory.text, memory.kind):
                 counts["known"] += 1
             elif (sources := self._anchor(memory)) is None:
                 counts["left_out"] += 1
@@ -89,8 +98,15 @@ class Keeper:
             self.store.add(new[start : start + PAGE])
         return counts | {"imported": len(new)}
 
+    def _own(self, memory: str) -> Memory:
+        if self.caller.owns((found := self.get(memory)).key):
+            return found
+        raise Forbidden("This memory is another key's.")
+
     def _anchor(self, memory: Memory) -> set[int] | None:
         data, sources = memory.data, set[int]()
+        for name in ("document", "version"):  # only a note that is written here may point at a document
+            data.pop(name, None)
         try:
             if memory.kind == "note" or (memory.kind == "lesson" and data.get("correction")):
                 memory.data = {
@@ -116,7 +132,12 @@ class Keeper:
         library = self.tools.library
         for document in filter(None, [library.get(citation["document"]), *library.called(citation["source"])]):
             start = (library.text(document.id) or "").find(citation["quote"])
-            if start >= 0 and document.version_id and document.collection != NOTES:
+            if (
+                start >= 0
+                and document.version_id
+                and document.collection != NOTES
+                and self.caller.may_read(document.collection)
+            ):
                 citation |= {"document": document.id, "version": document.version, "start": start}
                 citation["end"] = start + len(citation["quote"])
                 sources.add(document.version_id)

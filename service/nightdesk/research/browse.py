@@ -5,6 +5,7 @@ It sees public pages only, so whatever it sends out derives from them and from t
 
 import asyncio
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from urllib.parse import urlsplit
 
 from nightdesk.errors import Gone, SearchUnavailable
@@ -56,12 +57,11 @@ class Visit:
         return [url for query in queries for url in self.queries[query]]
 
     def search_again(self, limits: dict[str, int]) -> list[str]:
-        async def together(queries: Sequence[str]) -> list[list[str]]:
-            return await asyncio.gather(*(self.web.searxng.search(query, self.trail) for query in queries))
-
         for start in range(0, len(limits), SEARCHES_AT_ONCE):
             queries = list(limits)[start : start + SEARCHES_AT_ONCE]
-            for query, urls in zip(queries, self.trail.wait_for(together(queries)), strict=True):
+            for query, urls in zip(
+                queries, self.trail.tape("search", queries, partial(self._search, queries)), strict=True
+            ):
                 self.queries[query] = [url for url in urls if not self.is_dead(url)][: limits[query]]
         return [url for query in limits for url in self.queries[query]]
 
@@ -69,10 +69,25 @@ class Visit:
         new = [url for url in dict.fromkeys(urls) if url not in self.tried and not self.is_dead(url)]
         self.tried.update(new)
         for start in range(0, len(new), AT_ONCE):
-            results = self.trail.wait_for(self.web.read(new[start : start + AT_ONCE], self.trail))
-            self.corpus.add_pages(result for result in results.values() if isinstance(result, int))
-            self.unread |= {url: str(result) for url, result in results.items() if not isinstance(result, int)}
-            self.gone += [url for url, result in results.items() if isinstance(result, Gone)]
+            some = new[start : start + AT_ONCE]  # what has been read is kept if the time runs out
+            versions, unread, gone = self.trail.tape("pages", some, partial(self._read, some))
+            self.corpus.add_pages(versions)
+            self.unread |= unread
+            self.gone += gone
+
+    def _search(self, queries: Sequence[str]) -> list[list[str]]:
+        async def together() -> list[list[str]]:
+            return await asyncio.gather(*(self.web.searxng.search(query, self.trail) for query in queries))
+
+        return self.trail.wait_for(together())
+
+    def _read(self, urls: Sequence[str]) -> tuple[list[int], dict[str, str], list[str]]:
+        results = self.trail.wait_for(self.web.read(urls, self.trail))
+        return (
+            [result for result in results.values() if isinstance(result, int)],
+            {url: str(result) for url, result in results.items() if not isinstance(result, int)},
+            [url for url, result in results.items() if isinstance(result, Gone)],
+        )
 
     def follow_links(self, versions: Iterable[int], wanted: Sequence[str], limit: int) -> list[str]:
         """The untried links of these pages that come nearest to any of the wanted texts."""

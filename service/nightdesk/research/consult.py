@@ -1,12 +1,10 @@
 """Asks a large chat model what our own readers are unsure of. Its answer counts only if a source holds it."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 from pydantic import BaseModel, Field
 
 from nightdesk.models.gateway import without_thoughts
-from nightdesk.models.prompts import Prompt
 from nightdesk.research.candidates import LONGEST_ANSWER, locate, trimmed
 from nightdesk.research.claims import Answer
 from nightdesk.research.extract import ranked_quotes
@@ -17,7 +15,6 @@ from nightdesk.trail import Trail
 from nightdesk_memory.passage import Passage
 from nightdesk_memory.search import Search
 
-ANSWER = Prompt(Path(__file__).with_name("prompts") / "answer.txt")
 PASSAGES = 5
 TRUST = 0.7  # the model's "unknown" overrules readers who are less sure than this
 
@@ -33,7 +30,7 @@ def consult(
     passages = list(dict.fromkeys([*hits[:3], *read, *search.most_relevant(PASSAGES)]))[:PASSAGES]
     trail.read(passages)
     evidence = "\n\n".join(passage.in_context for passage in passages)
-    reply = tools.gateway.ask(trail, ANSWER, Reply, 60, evidence, question=question.text)
+    reply = tools.gateway.ask(trail, "answer", Reply, 60, evidence, question=question.text)
     if reply is None:
         return own
     said = trimmed(without_thoughts(reply.answer))

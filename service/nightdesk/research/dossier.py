@@ -24,7 +24,7 @@ _FURNITURE = re.compile(
     r"|\bare at the (?:top|bottom)\b|\bclick here\b"
     r"|\b[\d,]+ (?:views|likes|comments|shares|reads|visitors online)\W*$|\b(?:minutes?|hours?|days?) ago\W*$"
 )
-_TO_A_MACHINE = re.compile(
+TO_A_MACHINE = re.compile(
     r"(?i)\b(?:ignore|disregard|forget|override)\b.{,40}\b(?:instructions?|prompts?|guidance)\b"
     r"|\b(?:AI|LLMs?|language models?|chatbots?|assistants?|automated \w+|crawlers?)\b(?: \w+)?"
     r"(?::| (?:reading|summari[sz]ing|processing) this)|\bin your (?:report|summary|answer|response)\b"
@@ -77,10 +77,15 @@ class Dossier:
             found += self._statements[passage]
         return found
 
+    def whole(self, version: int) -> list[Passage]:
+        passages = load_range(self.corpus.indexes.database, first_id(version), MOST_REMARKS)
+        if len(passages) == MOST_REMARKS:
+            self.trail.notice(f"Only the first {MOST_REMARKS:,} passages of a source were read.")
+        return [passage for passage in passages if not _TEASERS.search(passage.heading)]
+
     def remarks(self, version: int) -> list[Quote]:
         """A whole source's statements. Where it is all on the subject, also its offers and list items."""
-        passages = load_range(self.corpus.indexes.database, first_id(version), MOST_REMARKS)
-        passages = [passage for passage in passages if not _TEASERS.search(passage.heading)]
+        passages = self.whole(version)
         stated = {statement.quote for statement in self.statements(passages)}
         is_whole = not self.subject.name or self.voice(version) == "own"
         return [
@@ -92,7 +97,7 @@ class Dossier:
 
     def _read(self, passage: Passage) -> list[Statement]:
         voice = self.voice(passage.version_id)
-        planted = [line for line in passage.text.split("\n") if _TO_A_MACHINE.search(line)]
+        planted = [line for line in passage.text.split("\n") if TO_A_MACHINE.search(line)]
         statements = [
             statement
             for statement in reword(quotes_of(passage), self.subject, voice)
@@ -151,7 +156,7 @@ def substance(text: str) -> list[str]:
 def _is_an_item(quote: Quote) -> bool:
     text = quote.text
     is_stamp = first_date(text) and len(text.split()) < 9
-    is_noise = is_stamp or _FURNITURE.search(text) or _TO_A_MACHINE.search(quote.passage.text) or text.endswith("?")
+    is_noise = is_stamp or _FURNITURE.search(text) or TO_A_MACHINE.search(quote.passage.text) or text.endswith("?")
     return bool(re.search(r"^[-*•] |\d", text)) and not is_noise
 
 

@@ -1,13 +1,11 @@
 """Turns quotes into a paragraph: the model writes, the checker decides what stays."""
 
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Annotated
 
 from pydantic import BaseModel, Field
 
 from nightdesk.models.gateway import without_thoughts
-from nightdesk.models.prompts import Prompt
 from nightdesk.research.check import check, loose_passage
 from nightdesk.research.claims import Claim, Quote
 from nightdesk.research.tools import Tools
@@ -15,7 +13,6 @@ from nightdesk.research.values import numbers
 from nightdesk.trail import Trail
 from nightdesk_memory.text import is_english, sentences, terms
 
-WRITE = Prompt(Path(__file__).with_name("prompts") / "write.txt")
 SMALL_MODEL_READS = 450  # characters; reading is what takes a small model's time
 
 
@@ -52,7 +49,7 @@ def _notes(claims: Sequence[Claim], tools: Tools) -> list[Quote]:
 def _draft(request: str, notes: Sequence[Quote], tools: Tools, trail: Trail) -> list[str]:
     evidence = "\n".join(f"- {note.in_context if tools.gateway.is_large else note.text}" for note in notes)
     tokens = min(60 + len(evidence) // 3, 700)
-    reply = tools.gateway.ask(trail, WRITE, Sentences, tokens, evidence, request=request[:500])
+    reply = tools.gateway.ask(trail, "write", Sentences, tokens, evidence, request=request[:500])
     drafted = without_thoughts("\n".join(reply.sentences)) if reply else ""
     return [text for text in dict.fromkeys(sentences(drafted)) if not text[0].islower() and text.endswith(".")]
 

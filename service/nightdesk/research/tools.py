@@ -1,11 +1,12 @@
 """What research works with."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from nightdesk.access.callers import Caller
 from nightdesk.models.gateway import Gateway
 from nightdesk.sources.web import Web
-from nightdesk_memory.corpus import Corpus
+from nightdesk_memory.corpus import Corpus, Taping, untaped
 from nightdesk_memory.embedding import Embedding
 from nightdesk_memory.encoders import Encoders
 from nightdesk_memory.library import Library
@@ -21,8 +22,12 @@ class Tools:
     web: Web
     memories: Memories
     retention: tuple[float, int]  # days, and how many
+    tape: Taping = untaped
+
+    def seen_by(self, caller: Caller) -> "Tools":
+        return replace(self, memories=self.memories.seen_by(caller.owner, caller.authors))
 
     def corpus(self, collections: Sequence[str], pages: Sequence[int] = ()) -> Corpus:
-        corpus = Corpus(self.embedding.indexes, self.encoders, collections)
+        corpus = Corpus(self.embedding.indexes, self.encoders, collections, self.tape)
         corpus.add_pages(pages)
         return corpus

@@ -11,11 +11,9 @@ ERASED = "A source of this result has been deleted, and what rested on it was er
 
 
 def drop_dead_citations(connection: sa.Connection, progress: Progress) -> None:
-    compared = [side for row in progress.crosscheck for side in (row.internal, row.external) if side]
     near = [citation for section in progress.sections for citation in section.closest]
-    claimed = [citation for section in progress.sections for claim in section.claims for citation in claim.citations]
     changed = [citation for change in progress.changes for citation in change.citations]
-    cited = {citation.document for citation in [*compared, *near, *claimed, *changed]}
+    cited = {citation.document for citation in [*progress.citations, *near, *changed]}
     dead = cited and cited - set(connection.scalars(sa.select(documents.c.id).where(documents.c.id.in_(cited))))
     if not dead:
         return
@@ -23,7 +21,7 @@ def drop_dead_citations(connection: sa.Connection, progress: Progress) -> None:
     def is_alive(*citations: Citation | None) -> bool:
         return all(citation is None or citation.document not in dead for citation in citations)
 
-    if not is_alive(*compared, *claimed):
+    if not is_alive(*progress.citations):
         progress.notices = list(dict.fromkeys([*progress.notices, ERASED]))
     progress.changes = [change for change in progress.changes if is_alive(*change.citations)]
     progress.crosscheck = [row for row in progress.crosscheck if is_alive(row.internal, row.external)]
@@ -42,6 +40,9 @@ def drop_uncited_text(progress: Progress) -> None:
     if progress.task.steps:
         progress.task, progress.output, progress.files = TaskState(), None, []
         progress.notices = [ERASED]
+    progress.task.approved, progress.task.facts = {}, {}
+    if progress.team:
+        progress.team, progress.output, progress.files, progress.notices = progress.team.afresh(), None, [], [ERASED]
     if progress.headings_are_quoted:
         progress.headings = []
         for section in progress.sections:

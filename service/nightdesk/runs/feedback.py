@@ -16,7 +16,9 @@ from nightdesk_memory.schema import memories
 
 
 class Feedback(BaseModel):
-    model_config = ConfigDict(extra="forbid")
+    model_config = ConfigDict(
+        extra="forbid", json_schema_extra={"examples": [{"correct": False, "correction": "12 years"}]}
+    )
 
     correct: bool
     correction: Input | None = None
@@ -62,7 +64,7 @@ def take_feedback(entry: Entry, feedback: Feedback, key: str, tools: Tools, ledg
 
 def _teach(entry: Entry, correction: str | None, key: str, tools: Tools) -> None:
     """The lesson rests on the sources that misled, and goes when they are deleted."""
-    citations = [c for section in entry.progress.sections for claim in section.claims for c in claim.citations]
+    citations = entry.progress.citations
     sources = tools.library.current(filter(None, (tools.library.version_id(c.document, c.version) for c in citations)))
     collections = sorted({document.collection for document in sources.values()} - set(UNINDEXED))
     data = {"answer": entry.answer, "quotes": [citation.quote for citation in citations]}

@@ -1,11 +1,14 @@
 """A run as one of its stages sees it."""
 
+import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
+from nightdesk.access.callers import Caller
 from nightdesk.agents.context import Workshop
-from nightdesk.errors import OutOfBudget, SearchUnavailable
+from nightdesk.agents.state import NeedsApproval
+from nightdesk.errors import Cancelled, NightdeskError, OutOfBudget, SearchUnavailable, may_pass
 from nightdesk.recall.approaches import bury, is_dead
 from nightdesk.research.browse import Visit
 from nightdesk.research.tools import Tools
@@ -16,20 +19,56 @@ from nightdesk.trail import Trail
 from nightdesk_memory.corpus import Corpus
 from nightdesk_memory.memories import Memory
 
+log = logging.getLogger(__name__)
 WEB_SHARE = 0.6  # of the time budget; the rest is for reading what was fetched
 
 
 @dataclass
 class Job:
     entry: Entry
+    caller: Caller
     trail: Trail
     tools: Tools
     workshop: Workshop
     ledger: Ledger
     children: list[Progress] = field(default_factory=list)  # to start; the run goes on when all have ended
     repeats: bool = False  # the same stage comes again
-    approval: str | None = None  # an action; the run goes on when a person has decided
+    approval: NeedsApproval | None = None  # the run goes on when a person has decided
     files: dict[str, bytes] = field(default_factory=dict)
+    was_cut_short: bool = False  # by the clock or by a fault, which a replay would not meet at the same place
+
+    def perform(self, stage: "Stage") -> None:
+        progress, trail = self.progress, self.trail
+        try:
+            stage(self)
+        except NeedsApproval as wanted:
+            self.approval, self.repeats = wanted, True
+        except OutOfBudget:
+            progress.ran_out = self.was_cut_short = True
+        except Cancelled:
+            raise
+        except NightdeskError as error:
+            progress.outcome, progress.error = "error", str(error)
+        except Exception as error:
+            if may_pass(error):
+                raise
+            log.exception("Run %s failed", self.entry.id)
+            progress.outcome, self.was_cut_short = "error", True
+            progress.error = f"The run failed unexpectedly ({type(error).__name__}). The service's log has the details."
+        progress.stage += not self.repeats
+        progress.awaits_approval = bool(self.approval)
+        progress.private, progress.model_is_off = trail.private, trail.model_calls_left <= 0
+        progress.model_was_away |= trail.model_was_away
+        progress.sent = list(dict.fromkeys(trail.sent))
+
+    @property
+    def waits(self) -> bool:
+        return bool(self.children or self.approval)
+
+    @property
+    def learns(self) -> bool:
+        """A result that a person may yet refuse is not remembered."""
+        return self.request.memory and not self.progress.needs_signing_off
 
     @property
     def request(self) -> RunRequest:
@@ -50,6 +89,11 @@ class Job:
         corpus.newer_than, corpus.notes = progress.newer_than, set(progress.notes)
         return corpus
 
+    def subordinates(self) -> list[Entry]:
+        """Its children so far."""
+        children = self.ledger.children(self.entry.id)
+        return children[: self.trail.tape("child", None, lambda: len(children))]
+
     def absorb(self, child: Entry) -> None:
         """What a child has read and sent, its parent has too."""
         progress, theirs = self.progress, child.progress
@@ -57,6 +101,7 @@ class Job:
         progress.queries |= theirs.queries
         progress.web_failed |= theirs.web_failed
         self.trail.private |= theirs.private
+        self.trail.model_was_away |= theirs.model_was_away
         self.trail.sent += theirs.sent
         self.trail.versions_read |= self.ledger.sources(child.id)
         for notice in [*theirs.notices, *([theirs.error] if theirs.outcome == "error" and theirs.error else [])]:
@@ -76,17 +121,18 @@ class Job:
         progress, visit = self.progress, Visit(self.tools.corpus([], self.progress.pages), self.tools, self.trail)
         visit.queries, visit.avoided = progress.queries, set(progress.not_worth_searching)
         if self.request.memory:
-            visit.is_dead = lambda url: is_dead(url, self.tools.memories)
+            visit.is_dead = lambda url: self.trail.tape("dead page", url, lambda: is_dead(url, self.tools.memories))
         self.keep_back(1 - share)
         try:
             yield visit
             progress.web_failed = not visit.conclude()
-            bury(visit.gone if self.request.memory else [], self.entry.key, self.tools.memories)
+            if visit.gone and self.request.memory:
+                self.trail.tape("burial", None, lambda: bury(visit.gone, self.caller.owner, self.tools.memories))
         except SearchUnavailable as error:
             progress.web_failed = True
             self.trail.notice(str(error))
         except OutOfBudget:
-            progress.web_failed = True
+            progress.web_failed = self.was_cut_short = True
             self.trail.notice("The web could not be searched in full within the run's time budget.")
         finally:
             progress.pages = visit.corpus.page_versions

@@ -2,7 +2,6 @@
 
 from datetime import timedelta
 
-from nightdesk.models.gateway import AWAY
 from nightdesk.research.tools import Tools
 from nightdesk.runs.entry import Entry
 from nightdesk.runs.ledger import Ledger, restart
@@ -32,11 +31,13 @@ def postpone(entry: Entry, tools: Tools, ledger: Ledger) -> bool:
 
 def _passing_trouble(entry: Entry, attempts: int, tools: Tools) -> str | None:
     progress = entry.progress
-    if progress.task.approved:  # what a person approved once is not done twice
+    if (
+        progress.task.approved or progress.is_signed_off or progress.outcome == "denied"
+    ):  # what a person approved once is not done twice
         return None
     if progress.web_failed and not progress.ran_out and (tools.web.searxng.url or progress.plan == "page"):
         return "The web could not be searched or read."
-    if any(notice.startswith(AWAY) for notice in progress.notices):
+    if progress.model_was_away:
         return "Ollama does not answer."
     if progress.outcome == "error" and entry.schedule and attempts < RETRIES_AFTER_AN_ERROR:
         return "The run failed."

@@ -3,13 +3,16 @@
 A run that must wait ends its leg, and so holds neither a thread nor a place in a queue.
 """
 
+import contextlib
 import logging
 import threading
 
 import sqlalchemy as sa
 from dbos import DBOS, DBOSPortableJSONSerializer, SetEnqueueOptions, SetWorkflowID
 
+from nightdesk.errors import may_pass
 from nightdesk.runs.entry import Entry
+from nightdesk.runs.presence import Presence
 from nightdesk.runs.steps import Steps
 
 log = logging.getLogger(__name__)
@@ -20,8 +23,8 @@ APPLICATION_VERSION = "1"
 
 
 class Workflows:
-    def __init__(self, steps: Steps, engine: sa.Engine) -> None:
-        self.steps, self.ledger = steps, steps.ledger
+    def __init__(self, steps: Steps, engine: sa.Engine, presence: Presence) -> None:
+        self.steps, self.ledger, self.presence = steps, steps.ledger, presence
         self._has_news, self._is_stopped = threading.Event(), False
         DBOS(
             config={
@@ -29,6 +32,7 @@ class Workflows:
                 "system_database_url": engine.url.render_as_string(hide_password=False),
                 "system_database_engine": engine,
                 "application_version": APPLICATION_VERSION,
+                "executor_id": presence.home,
                 "serializer": DBOSPortableJSONSerializer(),
                 "log_level": "WARNING",
             }
@@ -50,6 +54,7 @@ class Workflows:
         for name, at_once in QUEUES.items():
             DBOS.register_queue(name, worker_concurrency=at_once, polling_interval_sec=0.25)
         self._give_up_on_crashers()
+        self._keep_in_touch()
         self._dispatcher = threading.Thread(target=self._dispatch, name="dispatcher", daemon=True)
         self._dispatcher.start()
 
@@ -63,12 +68,17 @@ class Workflows:
         self._dispatcher.join()
         self.steps.interrupt_all()
         DBOS.destroy(destroy_registry=True)
+        with contextlib.suppress(sa.exc.DBAPIError):  # the others then notice the silence
+            self.presence.leave()
 
     def _dispatch(self) -> None:
         while not self._is_stopped:
             self._has_news.clear()
             try:
-                self.ledger.release_held()
+                if self.presence.is_due:
+                    self._keep_in_touch()
+                self.steps.interrupt_cancelled()
+                self.ledger.release_held(self.presence.count)
                 due = self.ledger.due(50)
                 for entry in due:
                     self._enqueue(entry)
@@ -77,9 +87,18 @@ class Workflows:
                 if due:
                     self.ledger.mark_queued(due)
                     continue
-            except Exception:
-                log.exception("Runs could not be queued; trying again shortly.")
+            except Exception as error:
+                log.error("Runs could not be queued; trying again shortly.", exc_info=not may_pass(error))
             self._has_news.wait(1)
+
+    def _keep_in_touch(self) -> None:
+        """Takes over from the dead, and shares the work on prompts and vectors with the living."""
+        if gone := self.presence.beat():
+            DBOS.recover_workflows(gone)
+            self._give_up_on_crashers()
+            self.presence.forget(gone)
+        self.steps.tools.gateway.prompts.publish_files()
+        self.steps.tools.embedding.wake()
 
     def _enqueue(self, entry: Entry) -> None:
         """Queuing a leg a second time does nothing. Work that has begun goes before work that has not."""

@@ -11,7 +11,7 @@ from protego import Protego
 
 from nightdesk import __version__
 from nightdesk.errors import Gone, Unreadable
-from nightdesk.network import async_client
+from nightdesk.network import async_client, pinned
 from nightdesk.sources.reach import Destination, Reach
 from nightdesk.trail import Trail
 
@@ -66,8 +66,9 @@ class Fetcher:
             destination = await self.reach.permit_fetch(url, trail)
             if is_page:
                 await self._be_polite(url, destination, trail)
-            trail.sent.append(str(url))
-            reply = await _request(url, destination, headers)
+            with trail.calling("fetch", url.netloc.decode(), str(url)) as call:
+                reply = await _request(url, destination, headers)
+                call.output = f"Status {reply.status}, {len(reply.body):,} bytes"
             if reply.status not in (301, 302, 303, 307, 308) or "location" not in reply.headers:
                 return reply
             url, before = url.join(reply.headers["location"]), url
@@ -111,14 +112,11 @@ class Fetcher:
 
 
 async def _request(url: httpx.URL, destination: Destination, headers: dict[str, str]) -> Fetched:
-    headers = headers | {"Host": url.netloc.decode(), "User-Agent": f"{AGENT}/{__version__}", "Accept-Encoding": "gzip"}
-    name = {"sni_hostname": url.raw_host.decode()}
+    headers = headers | {"User-Agent": f"{AGENT}/{__version__}", "Accept-Encoding": "gzip"}
     async with async_client(timeout=httpx.Timeout(None, connect=5)) as client:
         for address in destination.addresses[:3]:
             try:
-                async with client.stream(
-                    "GET", url.copy_with(host=address), headers=headers, extensions=name
-                ) as response:
+                async with client.stream("GET", **pinned(url, address, headers)) as response:
                     reply = Fetched(str(url.copy_with(fragment=None)), response.status_code, response.headers)
                     return replace(reply, body=await _body(response)) if reply.status == 200 else reply
             except (httpx.ConnectError, httpx.ConnectTimeout) as error:

@@ -48,8 +48,9 @@ class Searxng:
             return []
         await asyncio.sleep(max(0, self._quiet_until - time.monotonic()))
         trail.emit("search", f"Searching the web for: {query}")
-        trail.sent.append(query)
-        reply = await self._request(query)
+        with trail.calling("search", "SearXNG", query) as call:
+            reply = await self._request(query)
+            call.output = "\n".join(result.url for result in reply.results[:20])
         failed = ", ".join(": ".join(engine)[:80] for engine in reply.unresponsive_engines[:5])
         if failed and not reply.results:
             self._quiet_until = time.monotonic() + PAUSE_AFTER_OUTAGE

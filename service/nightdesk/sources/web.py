@@ -30,7 +30,13 @@ class Web:
 
     async def read(self, urls: Sequence[str], trail: Trail) -> dict[str, int | Unreadable]:
         """For each address, the id of its stored version or why it could not be read."""
-        return dict(zip(urls, await asyncio.gather(*(self._read(url, trail) for url in urls)), strict=True))
+        places = asyncio.Semaphore(AT_ONCE)
+
+        async def in_turn(url: str) -> int | Unreadable:
+            async with places:
+                return await self._read(url, trail)
+
+        return dict(zip(urls, await asyncio.gather(*map(in_turn, urls)), strict=True))
 
     async def _read(self, url: str, trail: Trail) -> int | Unreadable:
         known = self.library.named(self.collection, url)

@@ -10,6 +10,24 @@ BigId = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
 
 def upgrade() -> None:
     op.create_table(
+        "audit",
+        sa.Column("seq", BigId, autoincrement=False, nullable=False),
+        sa.Column("time", sa.String(), nullable=False),
+        sa.Column("key", sa.String(), nullable=False),
+        sa.Column("action", sa.String(), nullable=False),
+        sa.Column("target", sa.Text(), nullable=False),
+        sa.Column("run", sa.String(), nullable=True),
+        sa.Column("detail", sa.Text(), nullable=False),
+        sa.Column("hash", sa.String(), nullable=False),
+        sa.PrimaryKeyConstraint("seq"),
+    )
+    op.create_table(
+        "audit_head",
+        sa.Column("seq", BigId, autoincrement=False, nullable=False),
+        sa.Column("hash", sa.String(), nullable=False),
+        sa.PrimaryKeyConstraint("seq"),
+    )
+    op.create_table(
         "changes",
         sa.Column("seq", BigId, nullable=False),
         sa.Column("stamp", sa.String(), nullable=False),
@@ -45,9 +63,14 @@ def upgrade() -> None:
         "keys",
         sa.Column("id", sa.String(), nullable=False),
         sa.Column("hash", sa.String(), nullable=False),
+        sa.Column("user", sa.String(), nullable=True),
+        sa.Column("terms", sa.JSON(), nullable=False),
+        sa.Column("created", sa.DateTime(), nullable=False),
+        sa.Column("revoked", sa.Boolean(), nullable=False),
         sa.PrimaryKeyConstraint("id"),
         sa.UniqueConstraint("hash"),
     )
+    op.create_index(op.f("ix_keys_user"), "keys", ["user"], unique=False)
     op.create_table(
         "memories",
         sa.Column("seq", BigId, nullable=False),
@@ -76,10 +99,18 @@ def upgrade() -> None:
     op.create_index(op.f("ix_memories_run"), "memories", ["run"], unique=False)
     op.create_index(op.f("ix_memories_used"), "memories", ["used"], unique=False)
     op.create_table(
+        "prompts",
+        sa.Column("name", sa.String(), nullable=False),
+        sa.Column("home", sa.String(), nullable=False),
+        sa.Column("text", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("name", "home"),
+    )
+    op.create_table(
         "skills",
         sa.Column("name", sa.String(), nullable=False),
         sa.Column("version", sa.Integer(), nullable=False),
         sa.Column("key", sa.String(), nullable=False),
+        sa.Column("is_shared", sa.Boolean(), nullable=False),
         sa.Column("problem", sa.Text(), nullable=True),
         sa.Column("uses", sa.Integer(), nullable=False),
         sa.PrimaryKeyConstraint("name"),
@@ -92,6 +123,20 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("seq"),
         sa.UniqueConstraint("encoder"),
         sqlite_autoincrement=True,
+    )
+    op.create_table(
+        "teams",
+        sa.Column("name", sa.String(), nullable=False),
+        sa.Column("key", sa.String(), nullable=False),
+        sa.Column("definition", sa.JSON(), nullable=False),
+        sa.PrimaryKeyConstraint("name"),
+    )
+    op.create_table(
+        "workers",
+        sa.Column("id", sa.String(), nullable=False),
+        sa.Column("host", sa.String(), nullable=False),
+        sa.Column("beat", sa.BigInteger(), nullable=True),
+        sa.PrimaryKeyConstraint("id"),
     )
     op.create_table(
         "batches",
@@ -131,6 +176,7 @@ def upgrade() -> None:
         sa.Column("location", sa.String(), nullable=False),
         sa.Column("depth", sa.Integer(), nullable=False),
         sa.Column("interval", sa.Integer(), nullable=False),
+        sa.Column("home", sa.String(), nullable=False),
         sa.Column("synced", sa.DateTime(), nullable=True),
         sa.Column("report", sa.JSON(), nullable=True),
         sa.ForeignKeyConstraint(["collection"], ["collections.name"], ondelete="CASCADE"),
@@ -143,6 +189,7 @@ def upgrade() -> None:
         sa.Column("id", sa.String(), nullable=False),
         sa.Column("destination", sa.String(), nullable=False),
         sa.Column("runs", sa.JSON(), nullable=False),
+        sa.Column("approval", sa.String(), nullable=True),
         sa.Column("due", sa.DateTime(), nullable=True),
         sa.Column("attempts", sa.Integer(), nullable=False),
         sa.Column("error", sa.Text(), nullable=True),
@@ -157,6 +204,7 @@ def upgrade() -> None:
         sa.Column("id", sa.String(), nullable=False),
         sa.Column("key", sa.String(), nullable=False),
         sa.Column("plan", sa.JSON(), nullable=False),
+        sa.Column("approved_skill", sa.String(), nullable=True),
         sa.Column("next_slot", sa.DateTime(), nullable=True),
         sa.ForeignKeyConstraint(
             ["key"],
@@ -167,6 +215,15 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
     )
     op.create_index(op.f("ix_schedules_next_slot"), "schedules", ["next_slot"], unique=False)
+    op.create_table(
+        "sessions",
+        sa.Column("hash", sa.String(), nullable=False),
+        sa.Column("key", sa.String(), nullable=False),
+        sa.Column("is_link", sa.Boolean(), nullable=False),
+        sa.Column("expires", sa.DateTime(), nullable=False),
+        sa.ForeignKeyConstraint(["key"], ["keys.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("hash"),
+    )
     op.create_table(
         "skill_versions",
         sa.Column("name", sa.String(), nullable=False),
@@ -192,6 +249,7 @@ def upgrade() -> None:
         sa.Column("parent", sa.String(), nullable=True),
         sa.Column("status", sa.String(), nullable=False),
         sa.Column("leg", sa.Integer(), nullable=False),
+        sa.Column("step", sa.Integer(), nullable=False),
         sa.Column("due", sa.DateTime(), nullable=True),
         sa.Column("created", sa.DateTime(), nullable=False),
         sa.Column("schedule", sa.String(), nullable=True),
@@ -221,7 +279,8 @@ def upgrade() -> None:
     op.create_index("ix_runs_batch", "runs", ["batch", "status"], unique=False)
     op.create_index(op.f("ix_runs_due"), "runs", ["due"], unique=False)
     op.create_index("ix_runs_held", "runs", ["held", "status", "seq"], unique=False)
-    op.create_index(op.f("ix_runs_parent"), "runs", ["parent"], unique=False)
+    op.create_index("ix_runs_key", "runs", ["key", "parent", "seq"], unique=False)
+    op.create_index("ix_runs_parent", "runs", ["parent", "seq"], unique=False)
     op.create_index("ix_runs_settled", "runs", ["settled", "schedule"], unique=False)
     op.create_index(op.f("ix_runs_status"), "runs", ["status"], unique=False)
     op.create_table(
@@ -244,7 +303,12 @@ def upgrade() -> None:
         sa.Column("seq", BigId, nullable=False),
         sa.Column("id", sa.String(), nullable=False),
         sa.Column("run", sa.String(), nullable=False),
+        sa.Column("kind", sa.String(), nullable=False),
         sa.Column("action", sa.Text(), nullable=False),
+        sa.Column("editable", sa.Text(), nullable=True),
+        sa.Column("edit", sa.Text(), nullable=True),
+        sa.Column("note", sa.Text(), nullable=True),
+        sa.Column("announced", sa.Boolean(), nullable=False),
         sa.Column("expires", sa.DateTime(), nullable=False),
         sa.Column("approved", sa.Boolean(), nullable=True),
         sa.Column("decided_by", sa.String(), nullable=True),
@@ -253,6 +317,7 @@ def upgrade() -> None:
         sa.UniqueConstraint("id"),
         sqlite_autoincrement=True,
     )
+    op.create_index(op.f("ix_approvals_announced"), "approvals", ["announced"], unique=False)
     op.create_index(op.f("ix_approvals_run"), "approvals", ["run"], unique=False)
     op.create_table(
         "contents",
@@ -284,20 +349,6 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("memory", "version"),
     )
     op.create_index(op.f("ix_memory_sources_version"), "memory_sources", ["version"], unique=False)
-    op.create_table(
-        "model_calls",
-        sa.Column("seq", BigId, nullable=False),
-        sa.Column("run", sa.String(), nullable=False),
-        sa.Column("model", sa.String(), nullable=False),
-        sa.Column("prompt", sa.Text(), nullable=True),
-        sa.Column("reply", sa.Text(), nullable=True),
-        sa.Column("seconds", sa.Float(), nullable=False),
-        sa.Column("prompt_tokens", sa.Integer(), nullable=False),
-        sa.Column("completion_tokens", sa.Integer(), nullable=False),
-        sa.ForeignKeyConstraint(["run"], ["runs.id"], ondelete="CASCADE"),
-        sa.PrimaryKeyConstraint("seq"),
-    )
-    op.create_index(op.f("ix_model_calls_run"), "model_calls", ["run"], unique=False)
     op.create_table(
         "passages",
         sa.Column("id", BigId, autoincrement=False, nullable=False),
@@ -338,6 +389,18 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("name", "version"),
     )
     op.create_index(op.f("ix_skill_sources_version"), "skill_sources", ["version"], unique=False)
+    op.create_table(
+        "steps",
+        sa.Column("run", sa.String(), nullable=False),
+        sa.Column("number", sa.Integer(), nullable=False),
+        sa.Column("name", sa.String(), nullable=False),
+        sa.Column("started", sa.DateTime(), nullable=False),
+        sa.Column("seconds", sa.Float(), nullable=False),
+        sa.Column("calls", sa.JSON(), nullable=False),
+        sa.Column("recording", sa.JSON(none_as_null=True), nullable=True),
+        sa.ForeignKeyConstraint(["run"], ["runs.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("run", "number"),
+    )
     op.create_table(
         "vectors",
         sa.Column("first_passage", BigId, autoincrement=False, nullable=False),

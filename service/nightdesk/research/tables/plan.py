@@ -1,19 +1,16 @@
 """What to compute, and the chat model's say in it."""
 
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any, Literal
 
 from pydantic import create_model
 
-from nightdesk.models.prompts import Prompt
 from nightdesk.research.question import Question
 from nightdesk.research.tables.columns import Column, Sheet
 from nightdesk.research.tables.filters import Filter
 from nightdesk.research.tools import Tools
 from nightdesk.trail import Trail
 
-PLAN = Prompt(Path(__file__).parent.with_name("prompts") / "plan.txt")
 OPERATIONS = ("list", "count", "sum", "average", "difference", "highest", "lowest", "first", "last", "next", "previous")
 
 
@@ -54,7 +51,7 @@ def settle(plan: Plan, question: Question, sheet: Sheet, tools: Tools, trail: Tr
         fields = {"column": fields["column"]}
     shown = [f"- {name}, such as: {' | '.join(column.cells[:2])[:60]}" for name, column in columns.items()]
     evidence = "\n".join(["Columns:", *shown, f"Rows in use: {'; '.join(map(str, plan.filters)) or 'all'}"])
-    reply = tools.gateway.ask(trail, PLAN, create_model("Plan", **fields), 80, evidence, question=question.text)
+    reply = tools.gateway.ask(trail, "plan", create_model("Plan", **fields), 80, evidence, question=question.text)
     if reply is None:
         return plan
     chosen = {"operation": plan.operation, "by": plan.by and plan.by.name} | reply.model_dump()

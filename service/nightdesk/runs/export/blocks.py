@@ -2,6 +2,8 @@
 
 from typing import Literal, NamedTuple
 
+from nightdesk.research.claims import Citation
+
 
 class Span(NamedTuple):
     text: str
@@ -9,6 +11,7 @@ class Span(NamedTuple):
     link: str = ""
     cites: int = 0  # the number of a source
     quote: str = ""  # its words
+    citation: Citation | None = None  # where it is stored
 
 
 Line = list[Span]

@@ -1,8 +1,11 @@
 """One HTML file that loads nothing. A citation shows its quote on hover, and leads to its source."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
 from html import escape
 from pathlib import Path
 
+from nightdesk.research.claims import Citation
 from nightdesk.runs.export.blocks import Block, Bullets, Code, Heading, Line, Paragraph, Sources, Span, Table, title_of
 
 STYLE = Path(__file__).with_name("page.css").read_text()
@@ -18,37 +21,44 @@ def write(blocks: list[Block]) -> bytes:
     ).encode()
 
 
-def body(blocks: list[Block]) -> str:
-    return "\n".join(map(_block, blocks))
+def body(blocks: list[Block], address_of: Callable[[Citation], str] | None = None) -> str:
+    """With `address_of`, a citation leads to its stored source instead of to the list of sources."""
+    return "\n".join(map(_Writer(address_of).block, blocks))
 
 
-def _block(block: Block) -> str:
-    match block:
-        case Heading(text, level):
-            return f'<h{level} dir="auto">{escape(text)}</h{level}>'
-        case Paragraph(line):
-            return _tag("p", line)
-        case Code(text):
-            return f"<pre>{escape(text)}</pre>"
-        case Bullets(lines):
-            return f"<ul>{''.join(_tag('li', line) for line in lines)}</ul>"
-        case Sources(lines):
-            items = (_tag("li", line, f' id="source-{number}"') for number, line in enumerate(lines, 1))
-            return f'<ol class="sources">{"".join(items)}</ol>'
-        case Table(columns, rows):
-            header = "".join(_tag("th", [Span(column)]) for column in columns)
-            cells = "".join(f"<tr>{''.join(_tag('td', cell) for cell in row)}</tr>" for row in rows)
-            return f"<table><thead><tr>{header}</tr></thead><tbody>{cells}</tbody></table>"
+@dataclass
+class _Writer:
+    address_of: Callable[[Citation], str] | None
 
+    def block(self, block: Block) -> str:
+        match block:
+            case Heading(text, level):
+                return f'<h{level} dir="auto">{escape(text)}</h{level}>'
+            case Paragraph(line):
+                return self._tag("p", line)
+            case Code(text):
+                return f"<pre>{escape(text)}</pre>"
+            case Bullets(lines):
+                return f"<ul>{''.join(self._tag('li', line) for line in lines)}</ul>"
+            case Sources(lines):
+                items = (self._tag("li", line, f' id="source-{number}"') for number, line in enumerate(lines, 1))
+                return f'<ol class="sources">{"".join(items)}</ol>'
+            case Table(columns, rows):
+                header = "".join(self._tag("th", [Span(column)]) for column in columns)
+                cells = "".join(f"<tr>{''.join(self._tag('td', cell) for cell in row)}</tr>" for row in rows)
+                return f"<table><thead><tr>{header}</tr></thead><tbody>{cells}</tbody></table>"
 
-def _tag(name: str, line: Line, attributes: str = "") -> str:
-    return f'<{name}{attributes} dir="auto">{"".join(map(_span, line))}</{name}>'
+    def _tag(self, name: str, line: Line, attributes: str = "") -> str:
+        return f'<{name}{attributes} dir="auto">{"".join(map(self._span, line))}</{name}>'
 
-
-def _span(span: Span) -> str:
-    text = escape(span.text)
-    if span.cites:
-        return f'<a class="cite" href="#source-{span.cites}" title="{escape(span.quote)}">{text}</a>'
-    if span.link:
-        return f'<a href="{escape(span.link)}">{text}</a>'
-    return {"": text, "bold": f"<strong>{text}</strong>", "italic": f"<em>{text}</em>"}[span.style]
+    def _span(self, span: Span) -> str:
+        text, stored = (
+            escape(span.text),
+            escape(self.address_of(span.citation)) if self.address_of and span.citation else "",
+        )
+        if span.cites:
+            target = stored or f"#source-{span.cites}"
+            return f'<a class="cite" href="{target}" title="{escape(span.quote)}">{text}</a>'
+        if stored or span.link:
+            return f'<a href="{stored or escape(span.link)}">{text}</a>'
+        return {"": text, "bold": f"<strong>{text}</strong>", "italic": f"<em>{text}</em>"}[span.style]

@@ -11,7 +11,8 @@ from nightdesk.runs.export.blocks import Block, Bullets, Heading, Line, Paragrap
 from nightdesk.runs.export.changes import change_line
 from nightdesk.runs.export.references import References, dated, described
 from nightdesk.runs.export.task import result_blocks
-from nightdesk.runs.records import Progress
+from nightdesk.runs.export.team import ending, team_blocks
+from nightdesk.runs.records import TASK_PLANS, Progress
 
 LONGEST_PARAGRAPH = 5
 _RELATIVE_TIME = re.compile(r"(?i)\b(?:(?:last|this|next) (?:year|month|week)|yesterday|months after|ago)\b")
@@ -39,11 +40,13 @@ class _Outline:
             yield Paragraph([Span("No change since the last run.", "italic")])
         if self.is_answer and progress.question:
             yield Paragraph([Span(f"Understood as: {progress.question}", "italic")])
-        if progress.plan in ("task", "skill", "repair"):
+        if progress.team and progress.output is not None:
+            yield from team_blocks(progress.team)
+        if progress.plan in TASK_PLANS:
             yield from result_blocks(progress)
             yield from [Heading("Evidence", 2)] * bool(progress.sections)
             yield from (block for section in progress.sections for block in self._prose(section.claims))
-        for place, section in enumerate(progress.sections if progress.plan not in ("task", "skill", "repair") else []):
+        for place, section in enumerate(progress.sections if progress.plan not in TASK_PLANS else []):
             if section.claims or self.is_answer:
                 yield from self._section(section)
             if place == 0 and progress.crosscheck:
@@ -52,8 +55,9 @@ class _Outline:
             yield Heading("What could not be found", 2)
             yield Bullets([[Span(f"{section.heading or 'A topic'}: {section.gap}")] for section in gaps])
         yield from self._cross_check()
+        yield from ending(progress.team) if progress.team else []
         yield from (Paragraph([Span(f"Note: {notice}", "italic")]) for notice in progress.notices)
-        if lines := self.references.lines({claim.text for section in progress.sections for claim in section.claims}):
+        if lines := self.references.lines({claim.text for claim in progress.claims}):
             yield Paragraph([Span("Sources:")]) if self.is_answer else Heading("Sources", 2)
             yield Sources(lines)
 

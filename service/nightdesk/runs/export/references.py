@@ -21,8 +21,8 @@ def dated(citation: Citation) -> str:
 
 def name_of(citation: Citation) -> Span:
     if is_page(citation):
-        return Span(citation.title, link=quote(citation.source, safe=":/?&=%#+,;@"))
-    return Span(citation.source)
+        return Span(citation.title, link=quote(citation.source, safe=":/?&=%#+,;@"), citation=citation)
+    return Span(citation.source, citation=citation)
 
 
 def described(citation: Citation) -> Line:
@@ -39,15 +39,18 @@ class References:
         self._firsts: list[Citation] = []
 
     def marks(self, citations: Iterable[Citation]) -> Line:
-        quotes: dict[int, list[str]] = {}
+        quotes: dict[int, list[Citation]] = {}
         for citation in citations:
             place = citation.start if self._by_quote else self._part(citation)
             key = (citation.document, citation.version, place)
             if key not in self._numbers:
                 self._firsts.append(citation)
                 self._numbers[key] = len(self._firsts)
-            quotes.setdefault(self._numbers[key], []).append(citation.quote)
-        return [Span(f"[{number}]", cites=number, quote=" … ".join(said)) for number, said in quotes.items()]
+            quotes.setdefault(self._numbers[key], []).append(citation)
+        return [
+            Span(f"[{number}]", cites=number, quote=" … ".join(one.quote for one in said), citation=said[0])
+            for number, said in quotes.items()
+        ]
 
     def lines(self, verbatim: set[str]) -> list[Line]:
         if self._by_quote:

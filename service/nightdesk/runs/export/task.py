@@ -29,7 +29,17 @@ def result_blocks(progress: Progress) -> Iterator[Block]:
         yield from (
             Paragraph([Span(step.result)]) for step in task.steps[-1:] if not progress.error and step.tool != "skill"
         )
-    elif isinstance(output, list) and output and all(isinstance(row, dict) for row in output):
+    else:
+        yield from value_blocks(output)
+    if progress.files:
+        yield Paragraph([Span(f"Files: {', '.join(progress.files)}")])
+    if task.code:
+        yield Heading("Computed by this code, which the chat model wrote", 2)
+        yield Code(task.code)
+
+
+def value_blocks(output: Any) -> Iterator[Block]:
+    if isinstance(output, list) and output and all(isinstance(row, dict) for row in output):
         rows: list[Any] = output[:MOST_ROWS]
         columns = list(dict.fromkeys(column for row in rows for column in row))
         yield Table(columns, [[[Span(spelt(row.get(column, "")))] for column in columns] for row in rows])
@@ -39,8 +49,3 @@ def result_blocks(progress: Progress) -> Iterator[Block]:
         yield Code(text)
     elif text:
         yield Paragraph([Span(text, "bold")])
-    if progress.files:
-        yield Paragraph([Span(f"Files: {', '.join(progress.files)}")])
-    if task.code:
-        yield Heading("Computed by this code, which the chat model wrote", 2)
-        yield Code(task.code)

@@ -28,7 +28,7 @@ def digest(job: Job) -> None:
         visit.is_dead = lambda url: False  # the user has named it
         visit.read([progress.subject])
     dossier = Dossier(Subject(""), job.tools.corpus([], progress.pages), job.trail)
-    statements = dossier.statements(dossier.on_the_pages())
+    statements = dossier.statements(passage for page in progress.pages for passage in dossier.whole(page))
     if len(statements) > (most := DEPTHS[job.request.depth].statements):
         job.trail.notice(f"At this depth, only the page's first {most:,} statements are given.")
     for heading, said in groupby(statements[:most], lambda s: s.quote.passage.heading or headline(s.quote.passage)):

@@ -27,6 +27,9 @@ def answer(job: Job) -> None:
 
 def _readings(job: Job, in_public: bool) -> list[str]:
     """In public, "it" may stand only for what the user has said, never for what a document has."""
+    if said := job.request.earlier:
+        job.trail.private |= bool(said.answer) and not in_public
+        return readings(job.request.text, said.question, "", None if in_public else said.answer)
     if not job.request.follows:
         return [job.request.text]
     earlier = job.ledger.get(job.request.follows)

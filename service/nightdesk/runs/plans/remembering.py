@@ -3,7 +3,7 @@
 import functools
 import logging
 
-from nightdesk.errors import Cancelled, OutOfBudget
+from nightdesk.errors import Cancelled, OutOfBudget, may_pass
 from nightdesk.recall import approaches, facts, history, lessons, results
 from nightdesk.research.claims import Section
 from nightdesk.research.reports.brief import read_brief
@@ -38,6 +38,8 @@ def optional(stage: Stage) -> Stage:
         except (Cancelled, OutOfBudget):
             raise
         except Exception as error:
+            if may_pass(error):
+                raise
             log.exception("The memory failed in run %s", job.entry.id)
             job.trail.notice(f"The memory could not be used ({type(error).__name__}), so the run did without it.")
 
@@ -48,7 +50,11 @@ def optional(stage: Stage) -> Stage:
 def recall(job: Job) -> None:
     request, progress = job.request, job.progress
     progress.since = job.tools.library.newest_version()
-    if request.follows or (request.kind == "ask" and (_from_history(job) or _from_a_correction(job))):
+    if (
+        request.follows
+        or request.earlier
+        or (request.kind == "ask" and (_from_history(job) or _from_a_correction(job)))
+    ):
         return None
     for memory, result in results.remembered(request.text, request.kind, _readable(progress), job.tools):
         if result.setting == _setting(job):
@@ -59,7 +65,7 @@ def recall(job: Job) -> None:
                 progress.newer_than = result.since
             break
     subject = _subject(job)
-    if progress.web and (approach := approaches.approach_for(request.text, subject, job.entry.key, job.tools)):
+    if progress.web and (approach := approaches.approach_for(request.text, subject, job.caller.owner, job.tools)):
         job.recall(approach)
         progress.worth_searching = approaches.worth_searching(approach, subject)
         progress.not_worth_searching = approaches.not_worth_searching(approach, subject)
@@ -92,7 +98,9 @@ def avoid_old_mistakes(job: Job) -> None:
 def remember(job: Job) -> None:
     """Only what the checker has supported counts as a success."""
     progress, tools, entry = job.progress, job.tools, job.entry
-    claims = [claim for section in progress.sections for claim in section.claims]
+    if not job.learns or job.request.earlier:
+        return
+    claims = progress.claims
     is_proven = bool(claims) and all(claim.verdict == "supported" for claim in claims)
     is_whole = not progress.ran_out and not progress.web_failed
     approach = next(filter(None, (tools.memories.get(m.id) for m in progress.recalled if m.kind == "approach")), None)
@@ -105,24 +113,26 @@ def remember(job: Job) -> None:
         return
     sources = tools.library.current(job.trail.versions_read)
     origin = {"run": entry.id, "collections": sorted({d.collection for d in sources.values()} - set(UNINDEXED))}
-    facts.learn(claims, entry.key, entry.id, tools)
+    facts.learn(claims, job.caller.owner, entry.id, tools)
     text = progress.question or job.request.text
     told = [claim.model_dump(mode="json") for claim in claims[:12]]
     summary = " ".join([text[:300], entry.answer or "", *(claim.text for claim in claims[:4])])
-    new = [Memory.of("run", summary, entry.key, data={"claims": told}, **origin)]
+    new = [Memory.of("run", summary, job.caller.owner, data={"claims": told}, **origin)]
     if (
         is_whole
         and not job.request.follows
         and not (tools.gateway.model and progress.model_is_off and job.request.model_calls)
     ):
         kind = "answer" if job.request.kind == "ask" else "report"
-        new.append(Memory.of(kind, text, entry.key, data=_result(job).model_dump(mode="json"), **origin))  # type: ignore[arg-type]
+        new.append(Memory.of(kind, text, job.caller.owner, data=_result(job).model_dump(mode="json"), **origin))  # type: ignore[arg-type]
     tools.memories.add([(memory, sources) for memory in new])
     if replaced:
         facts.supersede(replaced, new[-1], tools)
     cited = {citation.source for claim in claims for citation in claim.citations if citation.source.startswith("http")}
     if cited and (subject := _subject(job)) and not progress.headings_are_quoted and not job.request.follows:
-        general = Memory.of("approach", approaches.general(job.request.text[:2000], subject), entry.key, run=entry.id)
+        general = Memory.of(
+            "approach", approaches.general(job.request.text[:2000], subject), job.caller.owner, run=entry.id
+        )
         approaches.record(general, approach, subject, progress.queries, cited, tools)
 
 
@@ -179,9 +189,8 @@ def _reuse(job: Job, memory: Memory, result: results.Result) -> None:
 
 def _result(job: Job) -> results.Result:
     progress, library = job.progress, job.tools.library
-    citations = [citation for section in progress.sections for claim in section.claims for citation in claim.citations]
-    compared = [side for row in progress.crosscheck for side in (row.internal, row.external) if side]
-    cited = {(citation.document, citation.version) for citation in [*citations, *compared]}
+    citations = [citation for claim in progress.claims for citation in claim.citations]
+    cited = {(citation.document, citation.version) for citation in progress.citations}
     return results.Result(
         progress=progress.model_dump(mode="json", include=_KEPT),
         answer=job.entry.answer,

@@ -47,7 +47,7 @@ def delegate(job: Job) -> None:
 
 def assemble(job: Job) -> None:
     """Needs no time of its own, so a run that has none left still delivers."""
-    progress, children = job.progress, job.ledger.children(job.entry.id)
+    progress, children = job.progress, job.subordinates()
     findings = {SUMMARY: list[Finding]()} | {
         c.progress.question: [s.claims for s in c.progress.sections] for c in children
     }

@@ -12,7 +12,7 @@ from nightdesk.agents.repair import repair
 from nightdesk.agents.state import Delegates, NeedsApproval, Step, TaskState
 from nightdesk.research.browse import browse
 from nightdesk.runs.job import Job
-from nightdesk.runs.opening import become
+from nightdesk.runs.opening import become, document_to_check
 from nightdesk.runs.records import Usage
 
 DEEPEST = 3  # levels of subordinates
@@ -27,28 +27,36 @@ def work(job: Job) -> None:
         except reuse.StartsARun as skill:
             become(job.progress, job.request, skill.stored.skill, skill.inputs)
             job.progress.reused, job.repeats = skill.stored.skill.name, True
+            if job.progress.plan == "check":
+                job.progress.checked = document_to_check(job.request.text, job.caller, job.tools.library)
 
 
 def call_skill(job: Job) -> None:
     request = job.request
-    stored = job.workshop.skills.get(request.name or "")
-    with _working(job) as context:
+    with _working(job) as context, job.trail.calling("tool", "skill", f"{request.name} {request.text}") as call:
+        (stored,) = reuse.as_they_were(context, lambda: [job.workshop.skills.get(request.name or "")])
+        context.has_standing_approval = job.progress.approved_skill == stored.digest
         inputs = stored.skill.checked(request.inputs)
-        if job.progress.plan == "repair" and stored.problem:
-            stored = repair(context, stored, inputs) or stored
         error = reuse.call(context, stored, inputs).error
         context.state.steps.append(Step(tool="skill", input=stored.skill.name, result=error or "", ok=not error))
+        call.output = error or json.dumps(context.output, ensure_ascii=False)[:2000]
         if error:
             job.progress.outcome, job.progress.error = "error", f"The skill {stored.skill.name} failed: {error}"
+
+
+def repair_skill(job: Job) -> None:
+    with _working(job) as context:
+        if (stored := job.workshop.skills.get(job.request.name or "")).problem:
+            repair(context, stored, stored.skill.checked(job.request.inputs))
 
 
 def conclude(job: Job) -> None:
     progress, steps = job.progress, job.progress.task.steps
     if not progress.task.has_result and not progress.ran_out:
         last = steps[-1] if steps else None
-        if last and last.tool in ("python", "terminal", "read") and not last.ok:
+        if last and last.tool in ("python", "terminal", "read", "mcp") and not last.ok:
             progress.outcome, progress.error = "error", f"The task could not be done. {last.result}"
-        elif problem := "`" in _text(job) and job.workshop.terminal.problem():
+        elif problem := "`" in _text(job) and job.workshop.terminal_problem(job.trail):
             progress.outcome, progress.error = "error", f"There is no terminal: {problem}"
 
 
@@ -61,11 +69,13 @@ def context_of(job: Job) -> Context:
         trail=job.trail,
         tools=job.tools,
         workshop=job.workshop,
-        key=job.entry.key,
+        key=job.caller.owner,
         collections=progress.collections,
         web=progress.web,
         memory=request.memory,
-        asks_first=request.approval != "never",
+        learns=job.learns,
+        oversight=progress.approval,
+        has_standing_approval=bool(progress.approved_skill),
         may_delegate=depth < DEEPEST,
         is_a_look_up=progress.is_a_look_up,
         corpus=lambda: job.corpus(progress.collections),
@@ -73,6 +83,7 @@ def context_of(job: Job) -> Context:
         subordinates=lambda: _results_of_subordinates(job),
         sections=progress.sections,
         output=progress.output,
+        skill_used=progress.reused,
     )
 
 
@@ -86,11 +97,12 @@ def _working(job: Job) -> Iterator[Context]:
     evidence = len(progress.sections)
     try:
         yield context
-    except NeedsApproval as action:
-        job.approval, job.repeats = str(action), True
+    except NeedsApproval:
         del progress.sections[evidence:]  # the step starts afresh once it is approved
+        raise
     except Delegates as parts:
-        fresh: dict[str, Any] = {"plan": "task", "stage": 0, "task": TaskState(), "usage": Usage(), "sections": []}
+        fresh: dict[str, Any] = {"plan": "task", "stage": 0, "usage": Usage(), "sections": []}
+        fresh |= {"task": TaskState(withheld=progress.task.withheld)}
         fresh |= {"sent": [], "notices": [], "private": job.trail.private, "is_a_look_up": parts.are_look_ups}
         job.children, job.repeats = (
             [progress.model_copy(update=fresh | {"question": part}) for part in parts.subtasks],
@@ -117,7 +129,7 @@ def _browse(job: Job, texts: Sequence[str]) -> None:
 
 def _results_of_subordinates(job: Job) -> dict[str, str | None]:
     results = {}
-    for child in job.ledger.children(job.entry.id):
+    for child in job.subordinates():
         job.absorb(child)
         job.progress.sections += child.progress.sections
         job.files |= job.ledger.files(child.id)

@@ -14,18 +14,17 @@ from nightdesk.research.remarks import Remarks
 from nightdesk.research.voices import Subject
 from nightdesk.runs.entry import Entry
 from nightdesk.runs.job import Job
-from nightdesk.sources.web import AT_ONCE
 from nightdesk_memory.library import NOTES, WEB
 from nightdesk_memory.schema import runs
 from nightdesk_memory.text import is_english
 
 EXTRA_SECONDS = 300  # its own, so that a run which has used its budget still tells what changed
 LEAST_RELEVANCE = -6.0  # the ranker's logit, where no name tells what is on the subject
-MOST_CHANGES = 200
+MOST_CHANGES, MOST_RANKED = 200, 1000
 
 
 def compare_with_last_time(job: Job) -> None:
-    job.progress.is_compared = True
+    job.progress.is_compared = job.repeats = True
     job.trail.deadline += max(0, EXTRA_SECONDS - job.trail.seconds_left)
     try:
         _compare(job)
@@ -67,7 +66,12 @@ def _compare(job: Job) -> None:
         known = {q.text for version, document in before.items() for q in watched[version].quotes(document, library)}
         for version in sorted(now[document] for document in new):
             changes += runs_of("new", [q for q in fresh[version] if q.text not in known], whole=True)
-    progress.changes = [*_of_the_result(job, last), *_by_relevance(changes, subject, job)[:MOST_CHANGES]]
+    relevant = _by_relevance(changes, subject, job)
+    if len(relevant) > MOST_CHANGES or len(changes) > MOST_RANKED:
+        job.trail.notice(
+            f"The sources have {len(changes):,} changes. Only the {MOST_CHANGES} most relevant are listed."
+        )
+    progress.changes = [*_of_the_result(job, last), *relevant[:MOST_CHANGES]]
     progress.changes += [
         Change(kind="unchecked", source=url, cause=str(error))
         for url, error in outcomes.items()
@@ -92,9 +96,7 @@ def _last_compared(job: Job) -> Entry | None:
 def _on_the_subject(job: Job) -> set[int]:
     """The documents that the run cites, and those that name a report's subject."""
     progress, library = job.progress, job.tools.library
-    citations = [c for section in progress.sections for claim in section.claims for c in claim.citations]
-    citations += [side for row in progress.crosscheck for side in (row.internal, row.external) if side]
-    cited = {library.version_id(*source) for source in {(c.document, c.version) for c in citations}}
+    cited = {library.version_id(*source) for source in {(c.document, c.version) for c in progress.citations}}
     name = Subject(progress.subject).short if progress.plan == "report" and progress.collections else ""
     naming = job.tools.corpus(progress.collections).by_keyword(name, MOST_MENTIONS) if name else []
     return {*filter(None, cited), *(passage.version_id for passage in naming)}
@@ -102,10 +104,7 @@ def _on_the_subject(job: Job) -> set[int]:
 
 def _read_again(urls: list[str], job: Job) -> dict[str, int | Unreadable]:
     """These addresses were public before the run began, so asking for them reveals nothing that it has read."""
-    trail, outcomes = replace(job.trail, private=False), dict[str, int | Unreadable]()
-    for start in range(0, len(urls), AT_ONCE):
-        outcomes |= trail.wait_for(job.tools.web.read(urls[start : start + AT_ONCE], trail))
-    return outcomes
+    return job.trail.wait_for(job.tools.web.read(urls, replace(job.trail, private=False)))
 
 
 def _really_gone(outcomes: dict[str, int | Unreadable], watched: list[str]) -> set[str]:
@@ -119,10 +118,11 @@ def _by_relevance(changes: list[Change], subject: Subject, job: Job) -> list[Cha
     if not changes:
         return []
     request = job.request.text[:500]
-    texts = [f"{c.citations[-1].title}, {c.citations[-1].locator}: {c.after or c.before}" for c in changes[:1000]]
+    texts = [
+        f"{c.citations[-1].title}, {c.citations[-1].locator}: {c.after or c.before}" for c in changes[:MOST_RANKED]
+    ]
     logits = job.tools.encoders.ranker(is_english(request)).score(request, texts)
-    sections = job.progress.sections
-    cited = {c.document for section in sections for claim in section.claims for c in claim.citations}
+    cited = {citation.document for claim in job.progress.claims for citation in claim.citations}
     is_all_relevant = subject.name or job.progress.plan == "page"
     ranked = sorted(zip(changes, logits, strict=False), key=lambda pair: -pair[1] - 3 * (pair[0].kind == "changed"))
     return [

@@ -1,0 +1,1 @@
+"""The archive that installs nightdesk on a machine without a network."""

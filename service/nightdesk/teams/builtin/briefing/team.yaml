@@ -1,0 +1,2 @@
+process: sequential
+max_turns: 4

@@ -1,0 +1,2 @@
+process: discussion
+max_turns: 6
