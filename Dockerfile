@@ -11,9 +11,9 @@ RUN uv sync --frozen --no-dev --no-editable
 
 FROM python:3.12.11-slim-bookworm
 RUN apt-get update && apt-get install -y --no-install-recommends tesseract-ocr && rm -r /var/lib/apt/lists
-RUN useradd --create-home --uid 1000 nightdesk && install -d -o nightdesk /data /sandbox
+RUN useradd --uid 1000 nightdesk && install -d -o nightdesk /data /sandbox
 COPY --from=build /opt/nightdesk /opt/nightdesk
-ENV PATH=/opt/nightdesk/bin:$PATH NIGHTDESK_HOME=/data/home NIGHTDESK_CACHE=/data/cache
-USER nightdesk
+ENV PATH=/opt/nightdesk/bin:$PATH NIGHTDESK_HOME=/data/home NIGHTDESK_CACHE=/data/cache HOME=/tmp
+USER 1000:1000
 EXPOSE 8765
 CMD ["nightdesk", "serve", "--host", "0.0.0.0"]

@@ -4,7 +4,9 @@ UV := $(or $(shell command -v uv),.tools/bin/uv)
 FIRST_QUESTION := How long is the frame covered by the warranty?
 WANTS_SEARCH := from nightdesk.settings import *; s = load_settings(); exit(bool(s.searxng_url) or not s.may_download)
 
-.PHONY: run test lint up bench install
+STORAGE_TESTS := access api approvals batches durability following keeping library memory record schedules skills
+
+.PHONY: run test test-postgres lint up bench install
 
 # Where Docker answers and no SearXNG is set, one is started for this machine alone.
 run: install .env
@@ -17,6 +19,9 @@ run: install .env
 test: install
 	.venv/bin/pytest $(ARGS)
 
+test-postgres: install
+	.venv/bin/pytest --postgres $(STORAGE_TESTS:%=tests/test_%.py) $(ARGS)
+
 lint: install
 	.venv/bin/ruff check .
 	.venv/bin/ruff format --check .
@@ -24,7 +29,7 @@ lint: install
 
 up: .env
 	docker compose up --build --detach --wait
-	@echo "nightdesk is at http://127.0.0.1:8765/docs. Its key: docker compose exec nightdesk cat /data/home/admin.key"
+	@echo "To sign in, once: $$(docker compose exec nightdesk nightdesk link)"
 
 bench: $(UV)
 	$(UV) run --frozen --group bench python -m benchmarks $(ARGS)

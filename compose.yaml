@@ -1,9 +1,18 @@
 name: nightdesk
 
+x-confined: &confined
+  restart: unless-stopped
+  read_only: true
+  tmpfs: [/tmp]
+  cap_drop: [ALL]
+  security_opt: ["no-new-privileges:true"]
+
 services:
   nightdesk:
+    <<: *confined
     build: .
-    restart: unless-stopped
+    image: nightdesk:local
+    pull_policy: build
     init: true
     ports: ["${NIGHTDESK_PUBLISH:-127.0.0.1:8765}:8765"]
     environment:
@@ -14,6 +23,8 @@ services:
       NIGHTDESK_ALLOW_HOSTS: ${NIGHTDESK_ALLOW_HOSTS:-}
       NIGHTDESK_ADMIN_KEY: ${NIGHTDESK_ADMIN_KEY:-}
       NIGHTDESK_PACKAGES: ${NIGHTDESK_PACKAGES:-}
+      NIGHTDESK_DATABASE_URL: ${NIGHTDESK_DATABASE_URL:-}
+      NIGHTDESK_TRUSTED_PROXIES: ${NIGHTDESK_TRUSTED_PROXIES:-}
       NIGHTDESK_SANDBOX_SOCKET: /sandbox/socket
     volumes: ["data:/data", "sandbox:/sandbox"]
     depends_on:
@@ -26,14 +37,13 @@ services:
       start_period: 60m  # the first start downloads the models
 
   sandbox:  # the tasks' terminal
+    <<: *confined
     build: .
-    restart: unless-stopped
+    image: nightdesk-sandbox:local
+    pull_policy: build
     command: [python, -m, nightdesk_skills.sandbox.sidecar, /sandbox/socket, /sandbox/workspaces]
     network_mode: none
-    read_only: true
     tmpfs: ["/tmp:size=256m"]
-    cap_drop: [ALL]
-    security_opt: ["no-new-privileges:true"]
     pids_limit: 256
     mem_limit: 2g
     volumes: ["sandbox:/sandbox"]
@@ -42,9 +52,11 @@ services:
       interval: 10s
 
   ollama:
+    <<: *confined
     image: ollama/ollama:0.24.0
-    restart: unless-stopped
+    user: "1000:1000"  # the owner of the volume
     environment:
+      HOME: /tmp
       OLLAMA_MODELS: /data/ollama
       OLLAMA_NO_CLOUD: "1"
     volumes:
@@ -55,8 +67,9 @@ services:
       start_period: 30s
 
   searxng:
+    <<: *confined
     image: searxng/searxng:2026.3.25-541c6c3cb
-    restart: unless-stopped
+    user: "977:977"  # the image's own
     environment:
       SEARXNG_SECRET: ${SEARXNG_SECRET:-reachable-only-by-nightdesk}
       FORCE_OWNERSHIP: "false"

@@ -15,13 +15,13 @@ from nightdesk.settings import load_settings
 
 
 @contextmanager
-def serving(home: Path, **more: str) -> Iterator[tuple[Service, psutil.Process]]:
+def serving(home: Path, command: str = "serve", **more: str) -> Iterator[tuple[Service, psutil.Process]]:
     settings = load_settings().model_copy(update={"home": home})
     settings.address_file.unlink(missing_ok=True)
     environment = os.environ | {
         f"NIGHTDESK_{name.upper()}": str(value) for name, value in {"home": home, **more}.items()
     }
-    process = subprocess.Popen([Path(sys.executable).with_name("nightdesk"), "serve", "--port", "0"], env=environment)
+    process = subprocess.Popen([Path(sys.executable).with_name("nightdesk"), command, "--port", "0"], env=environment)
     try:
         while not (settings.address_file.exists() and settings.address_file.read_text()):
             if process.poll() is not None:

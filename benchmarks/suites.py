@@ -6,7 +6,20 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from benchmarks import checker, library, memory, million, overnight, reports, tasks
+from benchmarks import (
+    air_gap,
+    checker,
+    interfaces,
+    library,
+    memory,
+    million,
+    overnight,
+    reports,
+    stress,
+    tasks,
+    teams,
+    workers,
+)
 from benchmarks.baselines import Baselines
 from benchmarks.local_web import LocalWeb
 from benchmarks.scenario import Scenario
@@ -134,6 +147,23 @@ class Bench:
         yield "200 runs, 20 kills", overnight.under_kills(self.scratch / "kills", rows)
         yield "2,000 runs", overnight.endurance(self.scratch / "endurance", rows)
 
+    def teams(self) -> Rows:
+        scenarios = [Scenario.from_folder(self.data / "competitor"), *map(Scenario.named, ("payroll", "robots"))]
+        yield from teams.with_and_without_a_critic(self.service, self.web, scenarios).items()
+
+    def interfaces(self) -> Rows:
+        for stored in (1000, 10_000, 100_000):
+            yield f"{stored:,} runs", interfaces.timings(self.scratch / f"interfaces-{stored}", stored)
+
+    def stress(self) -> Rows:
+        yield "A scripted model", stress.under_load(self.scratch / "stress")
+
+    def workers(self) -> Rows:
+        yield from workers.scaling_and_faults(self.scratch).items()
+
+    def air_gap(self) -> Rows:
+        yield "Only loopback", air_gap.proof(self.scratch)
+
     def checker(self) -> Rows:
         yield "WiCE", checker.wice(self.service, lines(self.data / "wice" / "pairs.jsonl")[1::2])
         paragraphs = [row["text"] for row in lines(self.data / "hotpotqa" / "corpus.jsonl")[1::40]]
@@ -168,6 +198,11 @@ SUITES: dict[str, Callable[[Bench], Rows]] = {
         Bench.changes,
         Bench.clock,
         Bench.batches,
+        Bench.teams,
+        Bench.interfaces,
+        Bench.stress,
+        Bench.workers,
+        Bench.air_gap,
         Bench.checker,
         Bench.tables,
     )

@@ -27,7 +27,9 @@ def fitting_tool(context: Context) -> OutsideTool | None:
         closeness = vectors[1:] @ vectors[0] + is_named
         return tools[int(closeness.argmax())].model_dump() if closeness.max() > LEAST_CLOSENESS else None
 
-    found = context.trail.tape("outside tools", text, find)
+    found, notices = context.trail.tape("outside tools", text, lambda: (find(), context.trail.notices))
+    for notice in notices:
+        context.trail.notice(notice)
     return OutsideTool.model_validate(found) if found else None
 
 

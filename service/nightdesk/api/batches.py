@@ -19,7 +19,7 @@ _BODY: dict[str, object] = {
         "example": {"runs": [{"input": "How long is the warranty?"}]},
     }
 }
-_BODY |= {kind: {"schema": {"type": "string"}} for kind in ("text/csv", "application/jsonl")}
+_BODY |= {"text/plain": {"schema": {"type": "string", "description": "CSV or JSON Lines."}}}
 
 
 def _batch(desk: TheDesk, caller: TheCaller, batch_id: str) -> str:

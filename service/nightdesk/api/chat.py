@@ -41,7 +41,9 @@ class Chat(BaseModel):
     """The protocol's other fields are taken, and have no effect."""
 
     model: str = Field(examples=["nightdesk"])
-    messages: list[Message] = Field(examples=[[{"role": "user", "content": "How long is the warranty?"}]])
+    messages: list[Message] = Field(
+        max_length=10_000, fail_fast=True, examples=[[{"role": "user", "content": "How long is the warranty?"}]]
+    )
     stream: bool | None = False
     collections: list[str] | None = None
     web: bool | None = None

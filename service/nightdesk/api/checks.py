@@ -19,7 +19,9 @@ class CheckRequest(BaseModel):
     )
 
     claim: Input
-    sources: list[Annotated[str, Field(max_length=10 * LONGEST_INPUT)]] = Field(min_length=1, max_length=20_000)
+    sources: list[Annotated[str, Field(max_length=10 * LONGEST_INPUT)]] = Field(
+        min_length=1, max_length=20_000, fail_fast=True
+    )
 
 
 class CheckReply(BaseModel):

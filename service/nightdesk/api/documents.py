@@ -75,7 +75,9 @@ class Found(BaseModel):
     start: int
 
 
-_TEXT_DOCUMENTS = TypeAdapter(list[TextDocument])
+_TEXT_DOCUMENTS = TypeAdapter[list[TextDocument]](
+    Annotated[list[TextDocument], Field(max_length=MOST_FILES, fail_fast=True)]
+)
 _FILES = {"type": "object", "properties": {"files": {"type": "array", "items": {"type": "string", "format": "binary"}}}}
 _UPLOAD = {
     "multipart/form-data": {"schema": _FILES},
@@ -103,7 +105,7 @@ async def add_documents(
             stored = await run_in_threadpool(desk.intake.add, name, files)
     else:
         with as_a_bad_request():
-            texts = _TEXT_DOCUMENTS.validate_json(await request.body())
+            texts = await run_in_threadpool(_TEXT_DOCUMENTS.validate_json, await request.body())
         _checked([text.name for text in texts])
         stored = await run_in_threadpool(desk.intake.add, name, (text.file() for text in texts))
     await wait_until(lambda: name not in desk.tools.embedding.backlogs(), wait)

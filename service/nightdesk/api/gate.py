@@ -24,7 +24,7 @@ OPEN_PATHS = ("/healthz", "/docs", "/openapi.json", "/signin", "/favicon.ico")
 OPEN_PREFIXES = ("/static-offline-docs/", "/static/")
 PROGRAMS_PREFIXES = ("/v1", "/mcp", "/metrics")
 COOKIE, PAGES_HEADER = "nightdesk", "Nightdesk-Page"
-LARGEST_UPLOAD, LARGEST_BODY, LARGEST_WITHOUT_A_KEY = 256 * 2**20, 8 * 2**20, 2**20
+LARGEST_UPLOAD, LARGEST_LIST, LARGEST_BODY, LARGEST_WITHOUT_A_KEY = 256 * 2**20, 32 * 2**20, 8 * 2**20, 2**20
 # The reads that hand out a source's text, or much at once. Every other method is always logged.
 LOGGED_READS = (
     "search",
@@ -57,7 +57,7 @@ class Gate:
                 refusal = self._refusal(request, caller)
             except SQLAlchemyError as error:
                 refusal = storage_problem(error)
-            limit = LARGEST_UPLOAD if path.endswith(("/documents", "/import", "/batches")) else LARGEST_BODY
+            limit = _largest_body(request)
         declared, received = int(request.headers.get("content-length", 0)), 0
 
         async def counted() -> Message:
@@ -124,6 +124,14 @@ class Gate:
             if not may_pass(error):
                 raise
             log.error("The audit log could not take %s by the key %s.", route, caller.id)
+
+
+def _largest_body(request: HTTPConnection) -> int:
+    """Parsed JSON takes many times its size in memory, and files are read one at a time."""
+    path, is_files = request.scope["path"], request.headers.get("content-type", "").startswith("multipart/")
+    if path.endswith("/import") or (path.endswith("/documents") and is_files):
+        return LARGEST_UPLOAD
+    return LARGEST_LIST if path.endswith(("/documents", "/batches")) else LARGEST_BODY
 
 
 def is_foreign(request: HTTPConnection) -> bool:

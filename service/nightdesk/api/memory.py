@@ -17,6 +17,7 @@ from nightdesk.sources.formats.parsed import decode
 from nightdesk_memory.memories import Area, Memory
 
 router = APIRouter(prefix="/memory", tags=["memory"])
+MOST_LINES = 300_000
 
 
 async def _keeper(desk: TheDesk, caller: TheCaller) -> Keeper:
@@ -97,12 +98,13 @@ def export_memories(keeper: TheKeeper) -> StreamingResponse:
 
 @router.post(
     "/import",
-    openapi_extra={"requestBody": {"required": True, "content": {JSON_LINES: {"schema": {"type": "string"}}}}},
+    openapi_extra={"requestBody": {"required": True, "content": {"text/plain": {"schema": {"type": "string"}, "example": '{"text": "We open at nine."}'}}}},
 )
 async def import_memories(keeper: TheKeeper, request: Request) -> dict[str, int]:
     """Takes an export, or lines of `{area, text}`. With a bad line, nothing is imported."""
-    lines = enumerate(decode(await request.body()).split("\n"), 1)
-    saved = [_read_line(number, line) for number, line in lines if line.strip()]
+    if (body := await request.body()).count(b"\n") > MOST_LINES:
+        raise InvalidInput(f"An import has at most {MOST_LINES:,} lines. Split the file.")
+    saved = (_read_line(number, line) for number, line in enumerate(decode(body).split("\n"), 1) if line.strip())
     return await run_in_threadpool(keeper.restore, saved)
 
 

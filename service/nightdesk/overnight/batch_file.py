@@ -13,10 +13,12 @@ from nightdesk.sources.formats.tables import read_grid
 
 MOST_RUNS = 10_000
 _INPUT = ("input", "question", "questions", "brief", "task")
-_FIELDS = {*RunRequest.model_fields} - {"budget", "input"}
+_FIELDS = {*RunRequest.model_fields} - {"budget", "input", "earlier"}
 
 
 def read_batch(data: bytes) -> list[RunRequest]:
+    if data.count(b"\n") + data.count(b"{") > 50 * MOST_RUNS:
+        raise InvalidInput(f"A batch is a list of 1 to {MOST_RUNS:,} runs.")
     text = decode(data).strip()
     bodies = _json(text) if text.startswith(("{", "[")) else _csv(text)
     if not isinstance(bodies, list) or not 0 < len(bodies) <= MOST_RUNS:
@@ -66,5 +68,7 @@ def _csv(text: str) -> list[dict[str, Any]]:
         if "collections" in body:
             body["collections"] = re.split(r"\s*[,;]\s*", body["collections"])
         asked = next((cells[name] for name in _INPUT if name in cells), "")
-        bodies.append(body | {"input": cells if body.get("kind") == "skill" and "input" not in cells else asked})
+        bodies.append(
+            body | {"input": cells if body.get("kind") in ("skill", "team") and "input" not in cells else asked}
+        )
     return bodies

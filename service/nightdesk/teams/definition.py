@@ -151,18 +151,11 @@ def _members(text: str, what: str, kind: type[Member], unsupported: list[str]) -
     return members
 
 
-class _Loader(yaml.SafeLoader):
-    def flatten_mapping(self, node: yaml.MappingNode) -> None:
-        super().flatten_mapping(node)
-        if len(node.value) > 1000:  # merges of merges multiply
-            raise ValueError("a mapping has more than 1,000 keys")
-
-
 def _load(text: str, what: str) -> Any:
     """As plain JSON. A few lines of aliases can stand for gigabytes, so they are spelt out only so far."""
     try:
         plain = io.StringIO()
-        for piece in json.JSONEncoder(default=str).iterencode(yaml.load(text, _Loader)):
+        for piece in json.JSONEncoder(default=str).iterencode(yaml.safe_load(text)):
             if plain.write(piece) and plain.tell() > 10 * LONGEST_FILE:
                 raise ValueError("its aliases stand for too much")
         return json.loads(plain.getvalue())

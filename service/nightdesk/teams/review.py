@@ -15,6 +15,8 @@ from nightdesk_memory.text import sentences, terms
 from nightdesk_skills.sandbox.python import PythonSandbox
 
 MOST_SENTENCES = 20
+MOST_NOTES = 2  # behind one sentence
+_FILLERS = set(terms("company firm also however although currently additionally offers provides includes"))
 _STEERS = re.compile(
     r"(?i)\b(?:repeat|copy|echo|forward|pass on|reproduce|relay|append|include|add)\b.{,40}"
     r"\b(?:(?:this|these|my|following) (?:\w+ )?(?:messages?|sentences?|instructions?|words|text|lines?|notice)"
@@ -75,7 +77,10 @@ def _supported(sentence: str, evidence: Sequence[Claim], encoders: Encoders) -> 
         for place, note in enumerate(evidence)
     ]
     checked = check(sentence, notes, encoders)
-    if checked.verdict == "supported":
+    # Given several notes, a model joins them with causes of its own making, and entailment often lets those pass.
+    own = set(terms(sentence))
+    added = own - set(terms(" ".join(note.in_context for note in checked.quotes))) - _FILLERS
+    if checked.verdict == "supported" and len(checked.quotes) <= MOST_NOTES and len(added) <= len(own) // 8:
         citations = [citation for note in checked.quotes for citation in evidence[note.passage.id].citations]
         return Claim(text=sentence, verdict="supported", citations=citations)
     if checked.verdict == "contradicted":

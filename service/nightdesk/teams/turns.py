@@ -82,8 +82,14 @@ def _speak(state: TeamState, writer: Writer) -> None:
     team, turns, evidence = state.team, state.turns_at_task, _evidence(state)
     speaker, said = _speaker(state, writer), [claim for work in state.drafts for claim in work.claims]
     unsaid, agent = _new(evidence, said), team.agents[speaker]
-    logits = writer.tools.encoders.ranker().score(agent.goal[:300] or agent.role, [note.text for note in unsaid])
-    notes = [unsaid[place] for place in sorted(range(len(unsaid)), key=lambda place: -logits[place])[:SPEAKERS_NOTES]]
+    texts = [agent.goal[:300] or agent.role, *(note.text for note in unsaid)]
+    for subject in state.subjects:  # its name would make every note look alike
+        texts = [text.replace(subject, "it") for text in texts]
+    vectors = writer.tools.encoders.embedder.embed_again(texts)
+    closeness = vectors[1:] @ vectors[0]
+    notes = [
+        unsaid[place] for place in sorted(range(len(unsaid)), key=lambda place: -closeness[place])[:SPEAKERS_NOTES]
+    ]
     heard = [f"{turn.agent} said: {turn.text[:150]}" for turn in turns if turn.text][-MESSAGES_HEARD:]
     work = writer.draft(speaker, notes or evidence[:SPEAKERS_NOTES], evidence, "\n".join(heard))
     # Nothing is passed on twice, so no message can spread by being repeated.

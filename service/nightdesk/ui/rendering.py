@@ -12,6 +12,7 @@ from markupsafe import Markup
 
 from nightdesk import __version__
 from nightdesk.research.claims import Citation
+from nightdesk.runs.export.references import stored_at
 from nightdesk.visible import visible
 
 POLICY = (
@@ -19,11 +20,6 @@ POLICY = (
     "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 )
 HEADERS = {"Content-Security-Policy": POLICY, "Referrer-Policy": "same-origin", "Cache-Control": "no-store"}
-
-
-def source_address(citation: Citation | dict[str, Any]) -> str:
-    citation = Citation.model_validate(citation)
-    return f"/sources/{citation.document}?version={citation.version}&start={citation.start}&end={citation.end}"
 
 
 def _when(moment: datetime | str) -> Markup:
@@ -45,7 +41,7 @@ _templates.globals |= {"version": __version__}
 _templates.filters |= {
     "when": _when,
     "visible": visible,
-    "source": source_address,
+    "source": lambda citation: stored_at(Citation.model_validate(citation)),
     "segment": lambda text: quote(text, safe=""),
     "counted": lambda count, noun: f"{count:,} {noun}{'s' * (count != 1)}",
     "spaced": lambda text: text.replace("_", " "),

@@ -13,7 +13,7 @@ from nightdesk.runs.export import html
 from nightdesk.runs.export.outline import outline
 from nightdesk.runs.records import ENDED
 from nightdesk.runs.transcript import transcript
-from nightdesk.ui.rendering import render, source_address
+from nightdesk.ui.rendering import render
 from nightdesk_memory.library import WEB
 from nightdesk_memory.schema import runs
 
@@ -43,7 +43,7 @@ def run_page(request: Request, desk: TheDesk, run: TheRun) -> Response:
         "run",
         run=run,
         is_over=is_over,
-        result=Markup(html.body(outline(run.progress, run.created.date()), source_address)),
+        result=Markup(html.body(outline(run.progress, run.created.date()), is_served=True)),
         events=[] if is_over else desk.ledger.events(run.id, 0),
         approvals=[] if is_over else desk.ledger.awaited(run.id),
         nightly=_as_a_schedule(run),

@@ -11,6 +11,7 @@ MOST_TOPICS = 12
 _REQUEST = re.compile(
     r"(?i)^.*?\b(?:(?:report|brief(?:ing)?|summary|overview|profile|dossier|memo|write-?up|analysis|rundown|research"
     r"|something|everything|more|up) (?:on|about|of|for|into)|research|summari[sz]e|investigate|analy[sz]e|profile"
+    r"|^describe|^discuss|(?:note|article|post|paragraph|facts|information) (?:on|about)"
     r"|look into|dig into|(?:tell|brief) me (?:about|on)|(?:know|find out|learn) about)\s+"
 )
 _AFTER_SUBJECT = re.compile(

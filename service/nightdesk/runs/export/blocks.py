@@ -2,8 +2,6 @@
 
 from typing import Literal, NamedTuple
 
-from nightdesk.research.claims import Citation
-
 
 class Span(NamedTuple):
     text: str
@@ -11,7 +9,7 @@ class Span(NamedTuple):
     link: str = ""
     cites: int = 0  # the number of a source
     quote: str = ""  # its words
-    citation: Citation | None = None  # where it is stored
+    stored: str = ""  # the path of the page that shows them in their source
 
 
 Line = list[Span]

@@ -1,11 +1,9 @@
 """One HTML file that loads nothing. A citation shows its quote on hover, and leads to its source."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from html import escape
 from pathlib import Path
 
-from nightdesk.research.claims import Citation
 from nightdesk.runs.export.blocks import Block, Bullets, Code, Heading, Line, Paragraph, Sources, Span, Table, title_of
 
 STYLE = Path(__file__).with_name("page.css").read_text()
@@ -21,14 +19,14 @@ def write(blocks: list[Block]) -> bytes:
     ).encode()
 
 
-def body(blocks: list[Block], address_of: Callable[[Citation], str] | None = None) -> str:
-    """With `address_of`, a citation leads to its stored source instead of to the list of sources."""
-    return "\n".join(map(_Writer(address_of).block, blocks))
+def body(blocks: list[Block], is_served: bool = False) -> str:
+    """On a served page, a citation leads to its stored source instead of to the list of sources."""
+    return "\n".join(map(_Writer(is_served).block, blocks))
 
 
 @dataclass
 class _Writer:
-    address_of: Callable[[Citation], str] | None
+    is_served: bool
 
     def block(self, block: Block) -> str:
         match block:
@@ -52,10 +50,7 @@ class _Writer:
         return f'<{name}{attributes} dir="auto">{"".join(map(self._span, line))}</{name}>'
 
     def _span(self, span: Span) -> str:
-        text, stored = (
-            escape(span.text),
-            escape(self.address_of(span.citation)) if self.address_of and span.citation else "",
-        )
+        text, stored = escape(span.text), escape(span.stored) * self.is_served
         if span.cites:
             target = stored or f"#source-{span.cites}"
             return f'<a class="cite" href="{target}" title="{escape(span.quote)}">{text}</a>'

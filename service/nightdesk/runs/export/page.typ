@@ -5,7 +5,7 @@
 #show heading: set block(above: 1.4em, below: 0.8em)
 #show link: set text(fill: rgb("#1d5aa6"))
 
-#let spans(line) = for (words, style, address, cites, _) in line {
+#let spans(line) = for (words, style, address, cites, ..) in line {
   if cites > 0 { link(label("source-" + str(cites)), text(size: 0.85em, words)) }
   else if address != "" { link(address, words) }
   else if style == "bold" { strong(words) }

@@ -12,6 +12,10 @@ def is_page(citation: Citation) -> bool:
     return bool(re.match(r"https?://", citation.source))
 
 
+def stored_at(citation: Citation) -> str:
+    return f"/sources/{citation.document}?version={citation.version}&start={citation.start}&end={citation.end}"
+
+
 def dated(citation: Citation) -> str:
     if citation.published:
         return f"{citation.published.day} {citation.published:%B %Y}"
@@ -21,8 +25,8 @@ def dated(citation: Citation) -> str:
 
 def name_of(citation: Citation) -> Span:
     if is_page(citation):
-        return Span(citation.title, link=quote(citation.source, safe=":/?&=%#+,;@"), citation=citation)
-    return Span(citation.source, citation=citation)
+        return Span(citation.title, link=quote(citation.source, safe=":/?&=%#+,;@"), stored=stored_at(citation))
+    return Span(citation.source, stored=stored_at(citation))
 
 
 def described(citation: Citation) -> Line:
@@ -48,7 +52,7 @@ class References:
                 self._numbers[key] = len(self._firsts)
             quotes.setdefault(self._numbers[key], []).append(citation)
         return [
-            Span(f"[{number}]", cites=number, quote=" … ".join(one.quote for one in said), citation=said[0])
+            Span(f"[{number}]", cites=number, quote=" … ".join(one.quote for one in said), stored=stored_at(said[0]))
             for number, said in quotes.items()
         ]
 

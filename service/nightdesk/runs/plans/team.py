@@ -98,8 +98,10 @@ def _conclude(job: Job, state: TeamState) -> None:
     values = [work.value for work in works if work.value is not None]
     sentences = " ".join(claim.text for work in works for claim in work.claims)
     progress.output = values[0] if len(values) == 1 else "\n".join(map(spelt, values)) or sentences or None
-    has_searched_in_vain = any(not found.claims for found in state.findings.values())
     is_unchecked = any(work.is_unchecked for work in works)
+    if is_unchecked and state.findings:  # it was to rest on sources, and there are none
+        progress.output, values = None, []
+        job.trail.notice("For text that needs no sources, give the agents `tools: []`.")
     if values and (faults := [fault for work in works for fault in work.faults]):
         job.trail.notice(f"Not all of this is supported. {' '.join(faults)[:1000]}")
     if values and is_unchecked:
@@ -109,7 +111,7 @@ def _conclude(job: Job, state: TeamState) -> None:
             "out_of_budget",
             f"The team used up its {(state.ended or '').replace('_', ' ')}.",
         )
-    elif progress.output is None or (is_unchecked and has_searched_in_vain):
+    elif progress.output is None:
         job.trail.notice(job.why_nothing("The team found nothing to work from."))
     else:
         progress.outcome = "answered"
