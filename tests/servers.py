@@ -1,10 +1,18 @@
 """Small servers on loopback: a scripted Ollama, a web site, and a search engine that answers as SearXNG does."""
 
 import json
+import os
 import re
+import socket
+import subprocess
 import threading
+import time
+from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 from urllib.parse import parse_qs, unquote_plus, urlsplit
+
+import yaml
 
 
 class Server:
@@ -129,3 +137,31 @@ class SearchEngine(Server):
 
 def page(title, body):
     return f"<!doctype html><title>{title}</title><nav><a href='/'>Home</a></nav><main><h1>{title}</h1>{body}</main>"
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+def is_listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+@contextmanager
+def searx(engine, folder):
+    """Debian's searx, with this engine alone."""
+    port, settings = free_port(), yaml.safe_load(Path("/usr/share/doc/searx/examples/settings.yml").read_text())
+    settings["server"] |= {"port": port, "bind_address": "127.0.0.1", "secret_key": "test"}
+    (folder / "searx.yml").write_text(yaml.safe_dump(settings | {"engines": [engine]}))
+    own = os.environ | {"SEARX_SETTINGS_PATH": str(folder / "searx.yml")}
+    with subprocess.Popen(["searx-run"], env=own, cwd=folder) as process:
+        try:
+            for _ in range(600):
+                if process.poll() is not None or is_listening(port):
+                    break
+                time.sleep(0.1)
+            yield f"127.0.0.1:{port}"
+        finally:
+            process.kill()

@@ -44,7 +44,7 @@ def test_with_always_nothing_is_sent_or_run_before_a_yes(start, ollama, engine):
     run = api.run(QUESTION, approval="always")
     assert (run["status"], engine.log) == ("waiting", [])
     approval, done = answer(api, run, approve=True)
-    assert approval["action"].endswith(QUESTION) and engine.queries == [QUESTION] and done["outcome"] == "not_found"
+    assert approval["action"].endswith(QUESTION) and engine.queries[0] == QUESTION and done["outcome"] == "not_found"
     ollama.script = lambda prompt: "print(6 * 7)"
     task = api.run("Calculate 6 times 7", "task", approval="always", web=False)
     assert "6 * 7" in answer(api, task, approve=True)[0]["action"]

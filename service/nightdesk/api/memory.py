@@ -98,7 +98,12 @@ def export_memories(keeper: TheKeeper) -> StreamingResponse:
 
 @router.post(
     "/import",
-    openapi_extra={"requestBody": {"required": True, "content": {"text/plain": {"schema": {"type": "string"}, "example": '{"text": "We open at nine."}'}}}},
+    openapi_extra={
+        "requestBody": {
+            "required": True,
+            "content": {"text/plain": {"schema": {"type": "string"}, "example": '{"text": "We open at nine."}'}},
+        }
+    },
 )
 async def import_memories(keeper: TheKeeper, request: Request) -> dict[str, int]:
     """Takes an export, or lines of `{area, text}`. With a bad line, nothing is imported."""

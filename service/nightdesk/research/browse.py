@@ -9,6 +9,7 @@ from functools import partial
 from urllib.parse import urlsplit
 
 from nightdesk.errors import Gone, SearchUnavailable
+from nightdesk.research.english import proper_names
 from nightdesk.research.question import Question
 from nightdesk.research.tools import Tools
 from nightdesk.sources.web import AT_ONCE
@@ -16,7 +17,7 @@ from nightdesk.trail import Trail
 from nightdesk_memory.corpus import Corpus
 from nightdesk_memory.passage import Passage, first_id
 from nightdesk_memory.search import Search
-from nightdesk_memory.text import names, terms
+from nightdesk_memory.text import names, terms, words
 
 FIRST_RESULTS = 8
 LATER_RESULTS = 3
@@ -25,7 +26,7 @@ SEARCHES_AT_ONCE = 4  # as many as SearXNG has threads
 
 
 def browse(text: str, visit: "Visit", proven: Sequence[str] = ()) -> None:
-    visit.read(visit.search([text, *proven], FIRST_RESULTS))
+    visit.read(visit.search([text, *proven], FIRST_RESULTS) or visit.search(_fewer_words(text), FIRST_RESULTS))
     if not visit.corpus.page_versions:
         return
     search = Search(visit.corpus, text)
@@ -105,6 +106,12 @@ class Visit:
             causes = "; ".join(f"{url} ({cause})" for url, cause in list(self.unread.items())[:3])
             self.trail.notice(f"Could not read {len(self.unread)} of {len(self.tried)} pages: {causes}.")
         return bool(self.corpus.page_versions) or not self.unread
+
+
+def _fewer_words(text: str) -> list[str]:
+    """A wiki's search wants every word of the query on one page."""
+    telling = [word for word in words(text[:300]) if terms(word)]
+    return list(dict.fromkeys(filter(None, [*proper_names(text[:300])[:2], " ".join(telling)])))
 
 
 def _follow_up_queries(question: Question, search: Search, best: Sequence[Passage]) -> list[str]:
