@@ -21,7 +21,11 @@ def serving(home: Path, command: str = "serve", **more: str) -> Iterator[tuple[S
     environment = os.environ | {
         f"NIGHTDESK_{name.upper()}": str(value) for name, value in {"home": home, **more}.items()
     }
-    process = subprocess.Popen([Path(sys.executable).with_name("nightdesk"), command, "--port", "0"], env=environment)
+    process = subprocess.Popen(
+        [Path(sys.executable).with_name("nightdesk"), command, "--port", "0"],
+        env=environment,
+        stdout=subprocess.DEVNULL,
+    )
     try:
         while not (settings.address_file.exists() and settings.address_file.read_text()):
             if process.poll() is not None:

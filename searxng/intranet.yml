@@ -29,12 +29,11 @@ engines:
     engine: xpath
     categories: general
     enable_http: true
-    search_url: http://kiwix:8080/search?pattern={query}&format=xml
-    results_xpath: //item
-    # Read as HTML, a <link> has no content, so the address is the text behind it.
-    url_xpath: link/following-sibling::text()[1]
-    title_xpath: title
-    content_xpath: description
+    search_url: http://kiwix:8080/search?pattern={query}
+    results_xpath: //div[@class="results"]//li
+    url_xpath: a/@href
+    title_xpath: a
+    content_xpath: cite
 
   # A MediaWiki.
   - name: wiki

@@ -79,3 +79,9 @@ def test_a_sources_markup_stays_text(api):
     text = api.run("What is the gate code?")["text"]
     assert "4417" in text and "\x1b" not in text
     assert not any(tag in MarkdownIt().render(text) for tag in ("<script", "<img", "<a "))
+
+
+def test_a_year_is_not_given_for_how_long_ago(api):
+    api.add_examples()
+    for question in ("How many years ago was Harbour Lane Cycles founded?", "How old is Harbour Lane Cycles?"):
+        assert "2014" not in (api.run(question)["answer"] or "")

@@ -34,9 +34,8 @@ def test_questions_are_answered_from_a_zim_file(start, tmp_path):
             with searx(engine, tmp_path) as url:
                 api = start(searxng_url=url, allow_hosts="127.0.0.1", reach="intranet")
                 run = api.run("How many berths does Tarnwick Marina have?")
-                assert "340" in run["answer"] and run["claims"][0]["citations"][0]["source"].endswith(
-                    "/Tarnwick_Marina.html"
-                )
+                assert "340" in str(run["answer"]), run["text"]
+                assert run["claims"][0]["citations"][0]["source"].endswith("/Tarnwick_Marina.html")
                 assert "62" in api.run("What is the total length of the Orle?")["answer"]
                 assert api.run("Who owns Zorblax?")["outcome"] == "not_found"
         finally:

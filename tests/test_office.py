@@ -1,5 +1,6 @@
 import textwrap
 
+import openpyxl
 import pytest
 import samples
 from samples import zipped
@@ -132,3 +133,22 @@ def test_a_reference_list_ranks_below_the_text_that_it_belongs_to(api):
     assert [hit["locator"] for hit in hits[:2]] == ["p. 1", "p. 2"]
     (cited,) = api.run("How far does silt settle in a year?")["claims"][-1]["citations"]
     assert (cited["source"], cited["locator"]) == ("paper.pdf", "p. 1")
+
+
+def test_a_percentage_in_a_sheet_stays_one():
+    book = openpyxl.Workbook()
+    for place, row in enumerate([["Plan", "Discount", "Label"], ["Basic", 0.07, 7], ["Plus", 1, 0.5]], 3):
+        for column, value in enumerate(row, 2):
+            book.active.cell(place, column, value).number_format = ["General", "0.0%", '0"%"'][column - 2]
+    text = read_file(samples.saved(book), ".xlsx").text
+    assert "Discount: 7%; Label: 7" in text and "Discount: 100%; Label: 0.5" in text
+    named = '<table:table-cell office:value-type="string"><text:p>{}</text:p></table:table-cell>'.format
+    twice = '<table:table-cell table:number-columns-repeated="2" office:value-type="percentage" office:value="0.15"/>'
+    rows = [named("Plan") + named("Now") + named("Then"), named("Basic") + twice]
+    table = "".join(f"<table:table-row>{row}</table:table-row>" for row in rows)
+    spaces = " ".join(f'xmlns:{n}="urn:oasis:names:tc:opendocument:xmlns:{n}:1.0"' for n in ("office", "table", "text"))
+    body = f'<table:table table:name="A">{table}</table:table>'
+    body = f"<office:body><office:spreadsheet>{body}</office:spreadsheet></office:body>"
+    files = {"mimetype": "application/vnd.oasis.opendocument.spreadsheet", "META-INF/manifest.xml": "<manifest/>"}
+    files["content.xml"] = f"<office:document-content {spaces}>{body}</office:document-content>"
+    assert "Now: 15%; Then: 15%" in read_file(samples.zipped(files), ".ods").text

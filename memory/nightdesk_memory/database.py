@@ -19,6 +19,7 @@ def open_engine(url: str) -> sa.Engine:
         return sa.create_engine(
             sa.make_url(url).set(drivername="postgresql+psycopg"),
             pool_pre_ping=True,
+            pool_size=3,  # kept open when idle; PostgreSQL allows 100 in all by default
             hide_parameters=True,
             connect_args={"options": POSTGRESQL_OPTIONS, "connect_timeout": 5, "client_encoding": "utf8"},
         )

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 
 import sqlalchemy as sa
 
+from nightdesk_memory.database import is_away
 from nightdesk_memory.encoders import Encoders
 from nightdesk_memory.encoders.network import release_memory
 from nightdesk_memory.indexes import Indexes
@@ -87,8 +88,10 @@ class Embedding:
         try:
             return self._embed_batch()
         except Exception as error:
-            log.exception("Embedding failed; trying again shortly. Documents stay searchable by keyword.")
-            self.problem = f"Embedding failed ({type(error).__name__}), and will be tried again."
+            log.error("Embedding failed, and is tried again shortly. Keywords still work.", exc_info=not is_away(error))
+            self.problem = (
+                None if is_away(error) else f"Embedding failed ({type(error).__name__}), and will be tried again."
+            )
             retry = threading.Timer(RETRY_AFTER, self.wake)
             retry.daemon = True
             retry.start()

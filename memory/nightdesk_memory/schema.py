@@ -243,6 +243,7 @@ runs = sa.Table(
     sa.Column("state", sa.JSON, nullable=False),
     sa.UniqueConstraint("schedule", "slot"),
     sa.Index("ix_runs_parent", "parent", "seq"),
+    sa.Index("ix_runs_schedule", "schedule", "seq"),
     sa.Index("ix_runs_key", "key", "parent", "seq"),
     sa.Index("ix_runs_settled", "settled", "schedule"),
     sa.Index("ix_runs_batch", "batch", "status"),

@@ -70,7 +70,8 @@ def install(app: FastAPI) -> None:
 
     @app.exception_handler(HTTPException)
     async def refused(request: Request, error: HTTPException) -> Response:
-        return reply(request, error.status_code, error.detail, error.headers)
+        detail = "The body is nested too deeply." if isinstance(error.__cause__, RecursionError) else error.detail
+        return reply(request, error.status_code, detail, error.headers)
 
     @app.exception_handler(RequestValidationError)
     async def invalid(request: Request, error: RequestValidationError) -> Response:

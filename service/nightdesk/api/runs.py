@@ -113,9 +113,10 @@ def cancel_run(desk: TheDesk, run: TheRun) -> Run:
 
 
 @router.post("/{run_id}/feedback")
-def give_feedback(desk: TheDesk, run: TheRun, body: Feedback, caller: TheCaller) -> Run:
+def give_feedback(desk: TheDesk, run: TheRun, body: Feedback) -> Run:
     """Wrong retires what the run taught. With a correction, the question gets that answer from then on."""
-    take_feedback(run, body, caller.owner, desk.tools.seen_by(caller), desk.ledger, desk.skills(caller))
+    asker = desk.keys.get(run.key)  # an admin's word on a member's run corrects that member's memory
+    take_feedback(run, body, asker.owner, desk.tools.seen_by(asker), desk.ledger, desk.skills(asker))
     return desk.ledger.get(run.id).show()
 
 

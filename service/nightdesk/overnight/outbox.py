@@ -113,10 +113,11 @@ class Outbox:
                 connection.execute(ending)
 
     def since(self, moment: datetime, *conditions: sa.ColumnElement[bool], newest: int | None = None) -> list[Entry]:
-        has_ended = runs.c.status.in_(["done", "failed"]) & runs.c.schedule.is_not(None)
-        return self.ledger.where(
-            has_ended, *conditions, (runs.c.settled > moment) | runs.c.settled.is_(None), newest=newest
-        )
+        """The scheduled runs that have ended since. As a union, so that years of older ones are not read."""
+        own, scheduled = runs.alias(), runs.c.schedule.is_not(None)
+        unsettled = sa.select(own.c.seq).where(own.c.settled.is_(None), own.c.schedule.is_not(None))
+        recent = runs.c.seq.in_(sa.union_all(sa.select(own.c.seq).where(own.c.settled > moment), unsettled))
+        return self.ledger.where(recent, scheduled, runs.c.status.in_(["done", "failed"]), *conditions, newest=newest)
 
     def message(self, entries: list[Entry], name: str = "") -> Message:
         names = {row.id: row.plan["name"] for row in self.database.rows(sa.select(schedules).order_by(schedules.c.seq))}

@@ -24,6 +24,10 @@ def fits(question: Question, answer: str, sentence: str) -> bool:
         case "quantity":
             if not NUMBER.search(answer):
                 return bool(re.search(r"(?i)\b(?:once|twice|\w+ly|none|unlimited|free)\b", answer))
+            if re.search(r"(?i)\bhow (?:old|long ago|many (?:years|months|decades))\b", question.core) and _is_a_date(
+                answer, sentence
+            ):
+                return False
             allowed = next((units for pattern, units in _ASKED if re.search(pattern, question.core.lower())), None)
             return allowed is None or unit_of(answer, sentence)[0] in {*allowed, None}
         case "date":
@@ -36,6 +40,11 @@ def fits(question: Question, answer: str, sentence: str) -> bool:
             is_switch = answer.startswith("-") and not re.search(r"(?i)\b(?:flag|option|switch)", question.core)
             return (len(answer.split()) == 1 or answer.isupper()) and not is_switch
     return True
+
+
+def _is_a_date(answer: str, sentence: str) -> bool:
+    """The year in which something began is not how long ago that was."""
+    return bool(re.search(r"\b(?:1[5-9]|20)\d\d$", answer)) and unit_of(answer, sentence)[0] != "time"
 
 
 def names_a_unit(word: str) -> bool:

@@ -11,6 +11,7 @@ from nightdesk.research.question import Question
 from nightdesk.research.short_answer import short_answer
 from nightdesk.research.subject import spelt_out, unknown_names
 from nightdesk.research.tables import answer_from_table
+from nightdesk.research.tables.guesses import is_a_guess
 from nightdesk.research.tools import Tools
 from nightdesk.research.yes_no import yes_or_no
 from nightdesk.trail import Trail
@@ -50,7 +51,7 @@ def ask(text: str, corpus: Corpus, tools: Tools, trail: Trail) -> Section:
         answer = consult(question, answer, hits, search, tools, trail)
     if answer is None and not question.is_english:
         return _explain(question, search, KEY_SENTENCE, tools, trail)
-    if answer is None or answer.confidence < LEAST_CONFIDENCE:
+    if answer is None or answer.confidence < LEAST_CONFIDENCE or is_a_guess(question, answer):
         return _decline(search)
     trail.read(quote.passage for quote in answer.quotes)
     outdated = [answer.outdated.citation()] if answer.outdated else []

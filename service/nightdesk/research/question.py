@@ -14,6 +14,11 @@ _YES_NO = re.compile(
     rf"(?i)^(?P<setting>(?:if|when|in|on|with|for|after|by|according)\b[^,]*, |[^:]*: )?"
     rf"(?P<verb>{AUXILIARY})(?:n['’]t)?\b"
 )
+_IS_OPEN = re.compile(
+    r"(?i)\b(?:what|how (?:many|much))\b"
+    r"|\b(?:more|less|above|below|before|after|over|under|\w+er) or (?:more|less|fewer|above|below|before|after"
+    r"|over|under|\w+er)\b(?<!or later)(?<!or newer)"
+)
 _EXPLAIN = re.compile(
     rf"(?i)(?:^|[,;:] (?:and )?)(?:why|how (?:{AUXILIARY}|to|come)|explain|describe|summari[sz]e|tell me about|compare"
     r"|what happens|what(?: is|['’]s| are) the (?:differences?|purpose|point|(?:dis)?advantages?|pros))\b"
@@ -101,7 +106,7 @@ class Question:
 
     @property
     def is_yes_no(self) -> bool:
-        return bool(_YES_NO.search(self.core)) and not re.search(r"(?i)\b(?:what|how (?:many|much))\b", self.core)
+        return bool(_YES_NO.search(self.core)) and not _IS_OPEN.search(self.core)
 
     @property
     def is_about_the_past(self) -> bool:

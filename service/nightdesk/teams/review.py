@@ -50,6 +50,9 @@ def review_text(
             work.claims.append(found)
         else:
             work.faults.append(found)
+            work.stand_ins += [
+                note for note in evidence if len(own := set(terms(note.text))) < 2 * len(own & set(terms(sentence)))
+            ]
     return work
 
 

@@ -25,6 +25,7 @@ class Work(BaseModel):
     value: JsonValue = None  # what is not sentences: a calculation, JSON, code, or text that no source bears on
     code: str = ""  # what calculated the value
     faults: list[str] = []
+    stand_ins: list[Claim] = []  # the notes that its refused sentences came nearest to
     is_unchecked: bool = False
     agent: str = ""
 

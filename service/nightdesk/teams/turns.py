@@ -41,8 +41,10 @@ def take_turn(state: TeamState, writer: Writer) -> Errand | None:
 
 
 def best_so_far(state: TeamState, writer: Writer) -> list[Work]:
-    """Where nothing that was written has passed, the findings stand as they are."""
-    works = state.drafts if state.team.process == "discussion" else state.drafts[-1:]
+    """Where a sentence has not passed, its note takes its place; where none has, the findings stand as they are."""
+    works = state.drafts
+    if state.team.process != "discussion":
+        works = [work.model_copy(update={"claims": _new([*work.claims, *work.stand_ins])}) for work in works]
     if any(work.claims or work.value is not None for work in works) or state.task.output_schema is not None:
         return works
     return [Work(claims=writer.fitting(_new(_evidence(state))))]
@@ -60,6 +62,7 @@ def _write(state: TeamState, writer: Writer) -> None:
     draft = writer.draft(state.agent or "", notes, evidence, heard)
     if draft.value is None:
         draft.claims = [*last.claims, *_new(draft.claims, last.claims)]
+        draft.stand_ins = _new([*last.stand_ins, *draft.stand_ins])
     state.drafts = [draft]
     state.record(draft.agent, "write", _text(draft), draft.faults)
     if not _critic(state):

@@ -281,6 +281,7 @@ def upgrade() -> None:
     op.create_index("ix_runs_held", "runs", ["held", "status", "seq"], unique=False)
     op.create_index("ix_runs_key", "runs", ["key", "parent", "seq"], unique=False)
     op.create_index("ix_runs_parent", "runs", ["parent", "seq"], unique=False)
+    op.create_index("ix_runs_schedule", "runs", ["schedule", "seq"], unique=False)
     op.create_index("ix_runs_settled", "runs", ["settled", "schedule"], unique=False)
     op.create_index(op.f("ix_runs_status"), "runs", ["status"], unique=False)
     op.create_table(

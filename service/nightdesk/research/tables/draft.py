@@ -106,7 +106,7 @@ class _Draft:
             return None
         if self.operation in ("highest", "lowest"):
             return self._extreme(column)
-        shown = column or _best(self.free, self.asked) or self.label
+        shown = column or (self.label if self.text.startswith("who") else _best(self.free, self.asked) or self.label)
         dated = self.dated or [c for c in self.sheet.columns if "date" in c.terms]  # a spreadsheet's day numbers
         return Plan(self.operation, shown, next(iter(dated), None), self.filters, is_open=not column) if shown else None
 

@@ -6,6 +6,7 @@ from nightdesk.agents.state import TaskState
 from nightdesk.errors import OutOfBudget
 from nightdesk.models.gateway import RESERVE
 from nightdesk.research.claims import Claim, Section
+from nightdesk.research.values import numbers
 from nightdesk.runs.job import Job
 from nightdesk.runs.records import Progress
 from nightdesk.teams.errands import Errand, spelt
@@ -13,7 +14,7 @@ from nightdesk.teams.state import Ending, TeamState, Work
 from nightdesk.teams.turns import best_so_far, take_turn
 from nightdesk.teams.writing import Writer
 
-MOST_FINDINGS = 40
+MOST_FINDINGS, LONG_NOTE = 60, 140
 
 
 def work(job: Job) -> None:
@@ -67,10 +68,10 @@ def _child(job: Job, errand: Errand) -> Progress:
 
 
 def _findings(job: Job, errand: str) -> Work:
-    """The first claim of each section comes first, so that a few of them cover the subject."""
+    """One claim of each section comes first, so that a few of them cover the subject; and figures before words."""
     job.absorb(child := job.subordinates()[-1])
     theirs = child.progress
-    rounds = zip_longest(*(section.claims for section in theirs.sections))
+    rounds = zip_longest(*(sorted(section.claims, key=_is_vague) for section in theirs.sections))
     found = Work(claims=[claim for claims in rounds for claim in claims if claim][:MOST_FINDINGS])
     job.files |= job.ledger.files(child.id)
     if theirs.plan == "task" and not theirs.task.has_result:
@@ -86,6 +87,10 @@ def _findings(job: Job, errand: str) -> Work:
                 ),
             )
     return found
+
+
+def _is_vague(claim: Claim) -> bool:
+    return not numbers(claim.text) or len(claim.text) > LONG_NOTE
 
 
 def _conclude(job: Job, state: TeamState) -> None:

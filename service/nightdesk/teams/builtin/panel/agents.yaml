@@ -1,9 +1,9 @@
 advocate:
   role: An advocate
-  goal: Show the strengths, benefits and growth of {topic}.
+  goal: "Show the growth of {topic}: more customers, new funding, new products."
 sceptic:
   role: A sceptic
-  goal: Show the problems, risks, limits and complaints about {topic}.
+  goal: "Show complaints about {topic}: users say that something is broken, slow or annoying."
 accountant:
   role: An accountant
-  goal: Show the prices, costs and revenue of {topic}.
+  goal: Show the prices, fees and revenue of {topic}.
