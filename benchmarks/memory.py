@@ -103,5 +103,7 @@ def _stale(service: Service, rows: list[dict], stored: list[dict], first: list[d
         else:
             name = document["name"] if change == "edited" else f"update-{document['name']}"
             service.call("POST", "/collections/facts/documents", json=[{"name": name, "text": changed}])
-        stale[change].append(_ask(service, row["question"])[0]["answer"] == run["answer"])
+        stale[change].append((again := _ask(service, row["question"])[0])["answer"] == run["answer"])
+        if stale[change][-1]:
+            print(change, row["question"], changed, again["text"], again["reused"], sep="\n")
     return {f"stale answers, source {change}": figure(found) for change, found in stale.items()}

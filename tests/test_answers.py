@@ -85,3 +85,16 @@ def test_a_year_is_not_given_for_how_long_ago(api):
     api.add_examples()
     for question in ("How many years ago was Harbour Lane Cycles founded?", "How old is Harbour Lane Cycles?"):
         assert "2014" not in (api.run(question)["answer"] or "")
+
+
+def test_silence_is_no_denial_and_one_row_is_no_ranking(api):
+    api.add_examples()
+    api.add(
+        {
+            "crew.md": "# Crew\n\n"
+            + "The crew sails often. " * 40
+            + "\n\n| Sailor | Voyage |\n| - | - |\n| Ames | Baltic |\n| Berg | Arctic |"
+        }
+    )
+    for question in ("Does Harbour Lane Cycles have a warranty hotline?", "Which sailor made the longest voyage?"):
+        assert api.run(question)["answer"] is None, question

@@ -1,7 +1,8 @@
 import json
+import subprocess
 
 import pytest
-from conftest import EXAMPLES, cli
+from conftest import EXAMPLES, PROGRAM, cli
 
 pytestmark = pytest.mark.usefixtures("encoders")
 
@@ -51,3 +52,28 @@ def test_doctor_says_how_to_mend_each_fault(ollama, engine):
     result = cli("doctor")
     assert result.returncode == 1
     assert "nightdesk setup" in result.stdout and "search.formats" in result.stdout
+
+
+def test_standard_input_json_exit_codes_and_completion(spawn):
+    _, api = spawn()
+    api.add_examples()
+    assert (
+        json.loads(cli("ask", "-", "--json", input="When was Harbour Lane Cycles founded?\n").stdout)["answer"]
+        == "2014"
+    )
+    assert (
+        "question.answer" in cli("run", "transcript", "last").stdout
+        and cli("run", "replay", "last").stdout == "Identical.\n"
+    )
+    assert cli("task", "Run `echo one` in the terminal").returncode == 3
+    (approval,) = json.loads(cli("approvals", "--json").stdout)
+    assert cli("approve", approval["id"], "--refuse").returncode == 0
+    assert (cli("run", "show", "last", "--wait", "30").returncode, cli("run", "show", "none").returncode) == (1, 2)
+    key = cli("key", "add", "guest", "--role", "reader").stdout.strip()
+    assert api.get("/v1/me", headers={"Authorization": f"Bearer {key}"}).json()["role"] == "reader"
+    assert (
+        json.loads(cli("api", "POST", "/v1/memory", "-", input='{"text": "We open at nine."}').stdout)["kind"] == "note"
+    )
+    assert "entries hold" in cli("audit", "verify").stdout and "/signin?link=" in cli("link").stdout
+    typing = {"_NIGHTDESK_COMPLETE": "complete_bash", "COMP_WORDS": "nightdesk sch", "COMP_CWORD": "1"}
+    assert subprocess.run([PROGRAM], env=typing, capture_output=True, text=True).stdout == "schedule\n"

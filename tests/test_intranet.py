@@ -36,7 +36,7 @@ def test_questions_are_answered_from_a_zim_file(start, tmp_path):
                 run = api.run("How many berths does Tarnwick Marina have?")
                 assert "340" in str(run["answer"]), run["text"]
                 assert run["claims"][0]["citations"][0]["source"].endswith("/Tarnwick_Marina.html")
-                assert "62" in api.run("What is the total length of the Orle?")["answer"]
+                assert "62" in api.run("How long is the Orle, roughly?")["answer"]
                 assert api.run("Who owns Zorblax?")["outcome"] == "not_found"
         finally:
             kiwix.kill()

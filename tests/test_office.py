@@ -152,3 +152,20 @@ def test_a_percentage_in_a_sheet_stays_one():
     files = {"mimetype": "application/vnd.oasis.opendocument.spreadsheet", "META-INF/manifest.xml": "<manifest/>"}
     files["content.xml"] = f"<office:document-content {spaces}>{body}</office:document-content>"
     assert "Now: 15%; Then: 15%" in read_file(samples.zipped(files), ".ods").text
+
+
+def test_notes_above_and_below_a_table_are_no_rows():
+    lines = ["Our staff,,,,", "as,of,this,,spring", "by,,,,hand", "Name,Job,Age,Town,Since"]
+    lines += [f"Person {name},clerk,4{n},Leeds,200{n}" for n, name in enumerate("ABCDE")] + [
+        ",,kept by,the office,",
+        "Source: payroll,,,,",
+    ]
+    (table,) = (content := read_file("\n".join(lines).encode(), ".csv")).tables
+    assert (table["columns"][0], len(table["rows"])) == ("Name", 5) and "Source: payroll" in content.text
+
+
+def test_a_label_stays_with_what_follows_it():
+    filler = "These numbers are given out centrally and never change. " * 6
+    content = read_file("\n\n".join(f"{n}00-{n}99:\n\nClass {n}. {filler}" for n in range(1, 6)).encode(), ".md")
+    pieces = [content.text[cut.start : cut.end] for cut in content.cuts]
+    assert len(pieces) > 2 and all(any(f"{n}99:\n\nClass {n}." in piece for piece in pieces) for n in range(1, 6))

@@ -60,6 +60,7 @@ def test_fifty_runs_replay_identically_with_no_model_and_no_network(
     assert len(runs) == 50 and sum(run["usage"]["model_calls"] for run in runs) > 10
 
     api.add({"later.txt": "The frame is covered for 99 years. The Tug weighs 1 kg."})
+    api.add({"handbook.md": "# Handbook\n\nAll of this has been withdrawn."})
     api.put("/v1/prompts/turn", json={"text": "$agent $evidence $task $expected"}).raise_for_status()
     api = start(model="none", reach="offline")
     stored, heard = api.get("/v1/memory/export").text, (len(ollama.log), len(engine.log), len(site.log))

@@ -104,3 +104,9 @@ def test_a_column_of_amounts_reads_the_same_in_any_style(amounts):
 def test_values_are_ordered_by_meaning_and_not_by_spelling(cells):
     smaller, larger = Column("Value", cells).values
     assert smaller < larger
+
+
+def test_a_column_of_yes_and_no_is_a_condition(api):
+    api.add({"bills.csv": "Invoice,Customer,Paid\nA1,Ames,yes\nA2,Berg,no\nA3,Cole,yes\nA4,Dunn,yes\n"})
+    asked = ["How many invoices are paid?", "How many invoices are not paid?", "Which customer has not paid?"]
+    assert [api.run(question)["answer"] for question in asked] == ["3", "1", "Berg"]

@@ -3,6 +3,7 @@
 import json
 import time
 
+import openpyxl
 import pytest
 import samples
 from conftest import until
@@ -147,3 +148,16 @@ def test_private_text_goes_out_only_as_approved_even_if_the_code_catches_the_ref
     assert (run["status"], site.log) == ("waiting", [])
     action, done = decide(api, run)
     assert action == f"Fetch: {site.url}/?rent" and site.log[-1] == "/?rent" and done["output"] == 2
+
+
+def test_a_task_gets_the_sheet_whose_columns_it_names(desk, ollama):
+    book = openpyxl.Workbook()
+    for sheet, rows in (
+        (book.active, [["Plant", "Height"], ["Iris", 1], ["Rose", 2]]),
+        (book.create_sheet(), [["Car", "Power"], ["A", 90], ["B", 110]]),
+    ):
+        for row in rows:
+            sheet.append(row)
+    desk.upload({"data.xlsx": samples.saved(book)})
+    replies(ollama, "print(sum(list(item.values())[1] for item in items))")
+    assert desk.run("What is the total power in data.xlsx?", "task")["output"] == 200

@@ -39,10 +39,11 @@ class Indexes:
     def follow(self) -> None:
         with self._lock:
             rows = self.database.rows(sa.select(changes).where(changes.c.seq > self._keyword_seq).order_by("seq"))
+            removed = {change.first_passage for change in rows if change.kind == "removed"}
             for change in rows:
                 if change.kind != "embedded":  # removing first makes a replay after a crash harmless
                     self.keywords.remove(change.first_passage // MOST_PASSAGES)
-                if change.kind == "added":
+                if change.kind == "added" and change.first_passage not in removed:
                     self.keywords.add(change.collection, load_range(self.database, change.first_passage))
                 for index in self.vectors.values() if change.kind == "removed" else []:
                     index.remove(change.first_passage)

@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple, TypedDict
 
 from nightdesk_memory.text import UNSPACED, sentence_spans
 
+LONGEST_LABEL = 80
 PASSAGE_SIZE = 800  # characters; about 130 English words
 LONGEST_TEXT = 300_000_000  # every row repeats its headers, so a small file can give much text
 MOST_PASSAGES = 1 << 20  # in one version
@@ -99,6 +100,7 @@ class _Writer:
         self.page = Page("")
         self.new_section = True
         self.room = 0  # left in the last passage
+        self.label: int | None = None  # where the last paragraph starts, if it only introduces the next
         self.bare_heading: tuple[int, int] | None = None
 
     def add(self, block: Block) -> None:
@@ -133,6 +135,7 @@ class _Writer:
 
     def _heading(self, heading: Heading) -> None:
         self._keep_bare_heading(heading.level)
+        self.label = None
         self.headings = [h for h in self.headings if h.level < heading.level]
         self.new_section, self.room = bool(heading.text), 0
         if heading.text:
@@ -149,17 +152,28 @@ class _Writer:
     def _paragraph(self, text: str, kind: PassageKind) -> None:
         if not text:
             return
-        offset = self._write(text)
+        label, offset = self.label, self._write(text)
+        self.label = offset if kind == "prose" and text.endswith(":") and len(text) <= LONGEST_LABEL else None
         width = 3 if len(_WIDE.findall(text[:200])) * 3 > len(text[:200]) else 1
         if len(text) * width <= self.room and self.room > PASSAGE_SIZE / 3:
             self.content.cuts[-1].end = self.length
             self.room -= len(text) * width
             return
+        first = len(self.content.cuts)
         for start, end in _pieces(text, PASSAGE_SIZE // width):
             self._cut(offset + start, offset + end, kind)
             self.room = PASSAGE_SIZE - (end - start) * width if kind == "prose" else 0
+        if label is not None and kind == "prose":
+            self._move_label(label, first)
+
+    def _move_label(self, start: int, place: int) -> None:
+        """A label belongs to what follows it, and would seem to be about the passage before."""
+        before, own = self.content.cuts[place - 1 : place + 1]
+        if before.start < start and own.start - before.end == 2 and before.locator == own.locator:
+            before.end, own.start = start - 2, start
 
     def _table(self, table: Table) -> None:
+        self.label = None
         stored = StoredTable(columns=[tidy(column) for column in table.columns], rows=[], spans=[], numbers=[])
         for place, row in enumerate(table.rows):
             cells = [tidy(cell) for cell in row]

@@ -200,10 +200,9 @@ def _is_unchanged(connection: sa.Connection, old: Document, content: Content) ->
 
 
 def _retire(connection: sa.Connection, document: Document) -> None:
-    """The old version's text stays for its citations, but is no longer searched."""
+    """The old version's text and passages stay, for citations and replays, but are no longer searched."""
     if document.version_id is not None:
-        for table in (passages, vectors):
-            connection.execute(table.delete().where(table.c.version == document.version_id))
+        connection.execute(vectors.delete().where(vectors.c.version == document.version_id))
         connection.execute(versions.update().where(versions.c.id == document.version_id), {"unembedded": 0})
         log_change(connection, "removed", document.collection, first_id(document.version_id))
 

@@ -18,7 +18,8 @@ def choose_encoder(database: Database, encoder: str, dimensions: int) -> None:
         total = sa.select(sa.func.count()).where(passages.c.version == versions.c.id).scalar_subquery()
         done = sa.select(sa.func.coalesce(sa.func.sum(sa.func.length(vectors.c.data)), 0) // (2 * dimensions))
         done = done.where(vectors.c.version == versions.c.id, vectors.c.encoder == encoder)
-        in_library = versions.c.document.in_(sa.select(documents.c.id).where(documents.c.collection.not_in(UNINDEXED)))
+        is_current = (documents.c.id == versions.c.document) & (documents.c.version == versions.c.number)
+        in_library = sa.exists().where(is_current, documents.c.collection.not_in(UNINDEXED))
         connection.execute(versions.update().where(in_library).values(unembedded=total - done.scalar_subquery()))
 
 

@@ -92,6 +92,9 @@ class Context:
 
     def document(self, name: str) -> Document | None:
         """By its id, its name or the end of its path."""
+        return self.tools.document(name, lambda: self._find(name))
+
+    def _find(self, name: str) -> Document | None:
         library = self.tools.library
         found = [library.get(name), *(library.named(collection, name) for collection in self.collections)]
         return next(
@@ -104,8 +107,10 @@ class Context:
         assert document.version_id is not None
         self.trail.private = True
         self.trail.versions_read.add(document.version_id)
-        original = None if document.error or document.skipped else self.tools.library.original(document.id)
-        return decode(original) if original else self.tools.library.text(document.id) or ""
+        library = self.tools.library
+        is_kept = not (document.error or document.skipped) and library.get(document.id) == document
+        original = library.original(document.id) if is_kept else None
+        return decode(original) if original else library.version_text(document.version_id)
 
     def files_in(self, text: str) -> dict[str, Document]:
         names = dict.fromkeys(_FILE_NAME.findall(URL.sub("", text[:4000])))

@@ -26,8 +26,10 @@ from nightdesk.sources.formats import BINARY_READERS, READERS, suffix_of
 from nightdesk.sources.formats.parsed import decode
 from nightdesk.spreadsheet import write_table
 from nightdesk.tape import NotOnTape
+from nightdesk_memory.layout import StoredTable
 from nightdesk_memory.library import Document
 from nightdesk_memory.search import Search
+from nightdesk_memory.text import terms
 from nightdesk_skills.sandbox import MOST_FILES, Execution
 
 MOST_QUESTIONS = 2000
@@ -144,10 +146,10 @@ class Host:
             return parse(self.context.state.pages.get(source) or self.fetch(source))
         document = self._document(source)
         text, suffix = self.context.read(document), suffix_of(document.name)
-        is_office = READERS.get(suffix) in BINARY_READERS and self.tools.library.tables(document.version_id or 0)
+        tables = READERS.get(suffix) in BINARY_READERS and self.tools.library.tables(document.version_id or 0)
         return (
-            parse(write_table(self.table(source), "csv").decode("utf-8-sig"), ".csv")
-            if is_office
+            parse(write_table(self.table(source, self._meant_table(tables)), "csv").decode("utf-8-sig"), ".csv")
+            if tables
             else parse(text, suffix)
         )
 
@@ -196,6 +198,12 @@ class Host:
         if suffix not in (".csv", ".xlsx") or len(self.context.files) >= MOST_FILES:
             raise ValueError(f"a table's name ends in .csv or .xlsx, and a run makes at most {MOST_FILES} files")
         self.context.files[Path(name).name] = write_table(rows, suffix[1:])
+
+    def _meant_table(self, tables: list[StoredTable]) -> int:
+        """Of a workbook's, the one whose columns the task names most."""
+        asked = set(terms(self.context.text))
+        named = [len(asked.intersection(terms(" ".join(table["columns"])))) for table in tables]
+        return named.index(max(named))
 
     def _document(self, name: str) -> Document:
         if found := self.context.document(str(name)):

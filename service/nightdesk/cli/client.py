@@ -61,7 +61,7 @@ def _while_it_answers() -> Iterator[None]:
 
 
 @contextmanager
-def connect(settings: Settings | None = None, may_host: bool = True) -> Iterator[Service]:
+def connect(settings: Settings | None = None, may_host: bool = True, lets_others_in: bool = False) -> Iterator[Service]:
     settings = settings or load_settings()
     if settings.url:
         yield Service(settings.url, settings.key or settings.current_admin_key())
@@ -83,4 +83,6 @@ def connect(settings: Settings | None = None, may_host: bool = True) -> Iterator
         if not may_host:
             raise NightdeskError("The service is not running. Start it with `nightdesk serve`.")
         with hosting(settings, keeps_time=False) as url:
+            if lets_others_in:  # it lasts too long for them to wait
+                settings.address_file.write_text(url)
             yield Service(url, settings.key or settings.current_admin_key())

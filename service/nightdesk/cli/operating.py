@@ -59,7 +59,7 @@ def mcp() -> None:
     from nightdesk.mcp_tools import create_server
     from nightdesk.network import async_client
 
-    with connect() as service:
+    with connect(lets_others_in=True) as service:
         http = service.http
         create_server(lambda _: async_client(base_url=http.base_url, headers=http.headers, timeout=http.timeout)).run()
 

@@ -27,7 +27,7 @@ _IDENTIFIER_NOUN = (
     r"(?:setting|parameter|option|flag|switch|function|command|variable|var|directive|module|column|field|method|file"
     r"|signal|role|key|keyword|attribute|hook|program|header|pattern|placeholder|operator|class|property"
     r"|endpoint|code|sysctl"
-    r"|filename|clause)s?"
+    r"|filename|clause|directory|folder|path)s?"
 )
 _DO, _BE = r"(?:do|does|did|can|could|will|would|should|must|may)", r"(?:['’]s| is| are| was| were)"
 _THING = rf"(?P<thing>(?:(?!{AUXILIARY}\b)[\w'’-]+ ){{0,4}}?)"

@@ -1,4 +1,4 @@
-"""Where a version of a source says something, kept as offsets: its passages go once it has a successor."""
+"""Where a version of a source says something, kept as offsets."""
 
 from collections.abc import Sequence
 from dataclasses import replace

@@ -1,7 +1,7 @@
 """What research works with."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass, replace
 
 from nightdesk.access.callers import Caller
 from nightdesk.models.gateway import Gateway
@@ -9,7 +9,7 @@ from nightdesk.sources.web import Web
 from nightdesk_memory.corpus import Corpus, Taping, untaped
 from nightdesk_memory.embedding import Embedding
 from nightdesk_memory.encoders import Encoders
-from nightdesk_memory.library import Library
+from nightdesk_memory.library import Document, Library
 from nightdesk_memory.memories import Memories
 
 
@@ -26,6 +26,11 @@ class Tools:
 
     def seen_by(self, caller: Caller) -> "Tools":
         return replace(self, memories=self.memories.seen_by(caller.owner, caller.authors))
+
+    def document(self, name: str, find: Callable[[], Document | None]) -> Document | None:
+        """A replay gets the version that the run got."""
+        found = self.tape("document", name, lambda: asdict(document) if (document := find()) else None)
+        return Document(**found) if found else None
 
     def corpus(self, collections: Sequence[str], pages: Sequence[int] = ()) -> Corpus:
         corpus = Corpus(self.embedding.indexes, self.encoders, collections, self.tape)

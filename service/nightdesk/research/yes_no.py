@@ -3,13 +3,16 @@
 import math
 from typing import NamedTuple
 
+from nightdesk.research.check import NEGATION
 from nightdesk.research.claims import Answer
 from nightdesk.research.extract import sentence_relevance
 from nightdesk.research.question import Question
 from nightdesk.research.short_answer import overrules
+from nightdesk.research.values import numbers
 from nightdesk_memory.encoders import Encoders
 from nightdesk_memory.encoders.network import in_parallel
 from nightdesk_memory.search import Search
+from nightdesk_memory.text import terms
 
 PASSAGES, SENTENCES = 6, 5
 
@@ -47,4 +50,8 @@ def yes_or_no(question: Question, search: Search) -> Answer:
     best = quotes[votes.index(max(votes) if vote > 0 else min(votes))]
     coverage = search.coverage(best.passage.in_context, count_unknown=True)
     is_on_point = search.relevance(best.passage) > (-3 if coverage > 0.4 else 3)
+    if vote < 0 and not all(map(search.corpus.frequency, terms(question.core))):  # silence on a thing is no denial
+        is_on_point &= leanings[quotes.index(best)].contradiction > 0.9 and bool(
+            NEGATION.search(best.text) or numbers(best.text)
+        )
     return Answer("yes" if vote > 0 else "no", is_on_point * math.tanh(abs(vote) / 2), [best])

@@ -42,9 +42,6 @@ def _replayed(entry: Entry, steps: Steps, differences: list[str]) -> Entry:
             "The run cannot be replayed: "
             + ("a source that it read has been deleted." if records else "it took no step.")
         )
-    for version, document in steps.tools.library.current(steps.ledger.sources(entry.id)).items():
-        if document.version_id != version and any(recording.changes is None for recording in recordings):
-            raise Conflict(f"The run cannot be replayed: {document.name} has changed since.")
     for child in steps.ledger.children(entry.id):
         _replayed(child, steps, differences)
     again, caller = replace(entry, progress=Progress.model_validate(recordings[0].start)), steps.keys.get(entry.key)

@@ -41,4 +41,7 @@ def teams_page(request: Request, desk: TheDesk, caller: TheCaller) -> Response:
 @router.get("/teams/{name}")
 def team_page(request: Request, desk: TheDesk, caller: TheCaller, name: str) -> Response:
     stored = teams.get_team(desk, caller, name)
-    return render(request, "team", stored=stored, team=Team.read(stored), tools=get_args(Tool))
+    team = Team.read(stored)
+    for place, task in enumerate(team.tasks.values()):  # left to the default, it follows the form's order
+        task.context = None if task.context == list(team.tasks)[:place] else task.context
+    return render(request, "team", stored=stored, team=team, tools=get_args(Tool))

@@ -51,7 +51,7 @@ def read_brief(text: str) -> Brief:
     subject = Subject(_named(about)[:200])
     if not topics and (owned := re.fullmatch(r"(.+?)['’]s? ([a-z].+)", about)) and Subject(_named(owned[1])).name:
         subject, topics = Subject(_named(owned[1])), _topics(owned[2])
-    topics = [topic[:200] for topic in dict.fromkeys(topics) if terms(topic) or " it " in topic]
+    topics = [topic[:200] for topic in dict.fromkeys(topics) if terms(topic) or len(topic.split()) > 2]
     return Brief(subject, topics, bool(subject.name and _ORGANISATION.search(text)), bool(_CHECK.search(text)))
 
 

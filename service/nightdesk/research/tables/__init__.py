@@ -22,7 +22,10 @@ def answer_from_table(question: Question, search: Search, tools: Tools, trail: T
         return None
     sheet = Sheet(stored, row.context or row.source)
     text = tools.library.text(row.document, row.version) or ""
-    is_whole_document = stored["spans"][-1][1] - stored["spans"][0][0] > 0.9 * len(text) - 200
+    is_own_sheet = (
+        row.locator.startswith("sheet ") and sum(other["columns"] == stored["columns"] for other in tables) == 1
+    )
+    is_whole_document = is_own_sheet or stored["spans"][-1][1] - stored["spans"][0][0] > 0.9 * len(text) - 200
     try:
         plan = draft_plan(question, sheet, is_whole_document)
         plan = plan and settle(plan, question, sheet, tools, trail)

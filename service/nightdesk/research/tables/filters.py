@@ -2,7 +2,7 @@
 
 import operator
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from decimal import Decimal
 
@@ -32,6 +32,7 @@ _LIMITS: list[tuple[str, Callable[[Decimal, Decimal], bool], str]] = [
         rf" (?:[a-z]+ )??{_AMOUNT}",
     ),
 ]
+_YES, _NO = ("yes", "true", "y"), ("no", "false", "n")
 _EXCLUDING = re.compile(
     r"(?:other than|besides|except(?: for)?|excluding|apart from"
     r"|not(?: \w+)?(?: in| from| by| an?)?|outside(?: of)?) (?:the )?$"
@@ -65,7 +66,18 @@ def find_filters(question: str, sheet: Sheet, reserved: set[str]) -> list[Filter
             if column.is_numeric and column.terms.intersection(terms(word)):
                 rows = {row for row, value in enumerate(column.values) if not value}
                 filters.append(Filter(column, "is at most", "0", rows, {"no", "not", "without", "ani"}))
-    return filters + _named_values(words(fold(text)), sheet, reserved)
+    named = _named_values(words(fold(text)), sheet, reserved)
+    return [*filters, *named, *_ticked(text, [c for c in sheet.columns if all(c != f.column for f in named)])]
+
+
+def _ticked(text: str, columns: list[Column]) -> Iterator[Filter]:
+    """A column of yes and no is a condition by its name: "how many are paid?"."""
+    for column in columns:
+        cells = [cell.lower() for cell in column.cells]
+        if column.terms and column.terms <= set(terms(text)) and {*cells} - {""} and {*cells} <= {*_YES, *_NO, ""}:
+            wanted = _NO if re.search(r"\b(?:no|not|without|never)\b|n't", text) else _YES
+            rows = {row for row, cell in enumerate(cells) if cell in wanted}
+            yield Filter(column, "is", wanted[0], rows, column.terms | {"no", "not", "without", "never"})
 
 
 def _limit(

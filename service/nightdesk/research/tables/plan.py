@@ -26,6 +26,7 @@ class Plan:
 
     def describe(self) -> str:
         by = f"{self.per_group} {self.by.name}".strip() if self.by else "number of rows"
+        is_own_value = self.by == self.column and self.operation in ("highest", "lowest")
         what = {
             "count": f"Number of different {self.column.name} values" if self.is_distinct else "Number of rows",
             "list": self.column.name,
@@ -33,7 +34,7 @@ class Plan:
             "lowest": f"{self.column.name} with the lowest {by}",
             "next": f"{self.column.name} in the row after the one",
             "previous": f"{self.column.name} in the row before the one",
-        }.get(self.operation, f"{self.operation.capitalize()} of {self.column.name}")
+        }.get("" if is_own_value else self.operation, f"{self.operation.capitalize()} of {self.column.name}")
         return f"{what} where {'; '.join(map(str, self.filters))}" if self.filters else what
 
 

@@ -13,7 +13,7 @@ from nightdesk_memory.passage import first_id, load_range
 
 def against_the_library(job: Job) -> None:
     progress, library = job.progress, job.tools.library
-    document = library.get(progress.checked or "")
+    document = job.tools.document("to check", lambda: library.get(progress.checked or ""))
     if document is None or document.version_id is None:
         job.trail.notice("The document has been deleted.")
         return

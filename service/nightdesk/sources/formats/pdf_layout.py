@@ -153,7 +153,8 @@ def _prose(lines: Sequence[Line], body_size: int) -> Iterator[Block]:
         is_large = line.size >= 1.18 * body_size and len(line.text) < 90 and not line.text.endswith((".", ","))
         if (is_large and re.search(r"\w\w", line.text)) or REFERENCES.fullmatch(line.text):
             yield from plain.blocks(text)
-            yield Heading(line.text, 2 if line.size >= 1.4 * body_size else 3)
+            number = re.match(r"\d+((?:\.\d+)+)\.?\s", line.text)  # says more than its size about what it is under
+            yield Heading(line.text, 2 + number[1].count(".") if number else 2 if line.size >= 1.4 * body_size else 3)
             text = ""
         else:
             is_spaced = before and before.top - line.top > 1.35 * leading and before.text.endswith(tuple(".:!?。"))

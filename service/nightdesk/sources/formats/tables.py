@@ -91,11 +91,24 @@ def _table(numbered: Rows, keeps_numbers: bool, title_level: int) -> list[Block]
     rows = [[row[column] if column < len(row) else "" for column in used] for row in rows]
     filled = [sum(map(bool, row)) for row in rows]
     usual = Counter(filled).most_common(1)[0][0]
-    header = next(i for i, count in enumerate(filled) if count >= min(usual, max(2, 0.6 * usual)))
+    is_full = [count >= min(usual, max(2, 0.6 * usual)) for count in filled]
+    header, end = is_full.index(True), len(rows)
+    later = next((place - 1 for place, row in enumerate(rows[:20]) if any(map(is_figure, row))), 0)
+    if later > header and filled[later] > filled[header] and not all(is_full[header:later]):  # notes across the top
+        header = later
+    while end > header + 2 and not is_full[end - 1] and _is_a_note(rows[end - 1]):
+        end -= 1
     above = [" ".join(filter(None, row)) for row in rows[:header]]
-    body = [place for place in range(header + 1, len(rows)) if rows[place] != rows[header]]
+    below = [Paragraph(" ".join(filter(None, row))) for row in rows[end:]]
+    body = [place for place in range(header + 1, end) if rows[place] != rows[header]]
     table = Table(rows[header], [rows[place] for place in body], [numbers[place] for place in body if keeps_numbers])
-    return [*(Heading(line, title_level) for line in above[:1]), *map(Paragraph, above[1:]), table]
+    return [*(Heading(line, title_level) for line in above[:1]), *map(Paragraph, above[1:]), table, *below]
+
+
+def _is_a_note(row: list[str]) -> bool:
+    """As opposed to a row that lacks most of its values."""
+    is_prose = len(row[0].split()) > 6 or re.match(r"(?i)\*|(?:source|note)s?\b", row[0])
+    return len(row) > 3 and ((bool(is_prose) and not any(row[1:])) or not (row[0] or any(map(is_figure, row))))
 
 
 def _regularity(text: str, separator: str) -> int:
