@@ -99,6 +99,7 @@ def test_each_run_ends_once_across_kills(spawn):
         assert "5,200" in api.get(f"/v1/runs/{run}").json()["answer"]
 
 
+@pytest.mark.sqlite
 def test_a_full_disk_is_named_and_loses_nothing(start, ollama):
     """SQLite's own limit on pages gives the error of a full disk."""
     api, is_full = start(), threading.Event()

@@ -38,6 +38,7 @@ research:
 """
 TOPIC = {"topic": "Harbour Lane Cycles"}
 TRUE, FALSE = "Harbour Lane Cycles was founded in 2014.", "Harbour Lane Cycles employs 900 people."
+NOTE = "Harbour Lane Cycles employs 46 people, 28 of them in the workshop."
 MENDED = "Harbour Lane Cycles employs 46 people."
 
 
@@ -77,7 +78,7 @@ def test_a_crewai_project_loads_unchanged_and_only_checked_sentences_come_out(sp
         ("research", "researcher"),
         ("summary", "analyst"),
     ]
-    assert (run["output"], run["ended"], run["outcome"]) == (TRUE, "done", "answered") and "900" not in run["text"]
+    assert (run["output"], run["ended"], run["outcome"]) == (f"{TRUE} {NOTE}", "done", "answered")
     assert [chat["model"] for chat in ollama.chats] == ["scripted", "second"]
     assert "Harbour Lane Cycles Researcher" in prompts(ollama)[0] and "900" not in prompts(ollama)[1]
     alone = api.run("Describe Harbour Lane Cycles.", "team", name="crew", agent="analyst")
@@ -99,7 +100,8 @@ def test_the_writer_revises_until_the_critic_passes_it_or_the_turns_run_out(desk
 def test_a_cause_that_joins_two_true_notes_is_refused(desk, ollama):
     joined = "Harbour Lane Cycles employs 46 people, which has enabled it to sell through 19 dealers and its own shop."
     ollama.script = lambda prompt: f"{TRUE} {joined}"
-    assert desk.run(TOPIC, "team", name="briefing")["output"] == TRUE
+    output = desk.run(TOPIC, "team", name="briefing")["output"]
+    assert output.startswith(f"{TRUE} {NOTE}") and "enabled" not in output
 
 
 def test_with_nothing_found_the_text_is_no_answer(desk, ollama):

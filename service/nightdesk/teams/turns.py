@@ -44,10 +44,16 @@ def best_so_far(state: TeamState, writer: Writer) -> list[Work]:
     """Where a sentence has not passed, its note takes its place; where none has, the findings stand as they are."""
     works = state.drafts
     if state.team.process != "discussion":
-        works = [work.model_copy(update={"claims": _new([*work.claims, *work.stand_ins])}) for work in works]
+        works = list(map(_with_stand_ins, works))
     if any(work.claims or work.value is not None for work in works) or state.task.output_schema is not None:
         return works
     return [Work(claims=writer.fitting(_new(_evidence(state))))]
+
+
+def _with_stand_ins(work: Work) -> Work:
+    cited = [citation for claim in work.claims for citation in claim.citations]
+    unsaid = [note for note in work.stand_ins if any(citation not in cited for citation in note.citations)]
+    return work.model_copy(update={"claims": [*work.claims, *_new(unsaid, work.claims)]})
 
 
 def _write(state: TeamState, writer: Writer) -> None:
