@@ -142,6 +142,7 @@ def test_retention_is_bounded_and_spares_what_is_pinned_or_told(start):
     assert {memory["id"] for memory in memories(start(memory_limit=0))} == {told["id"], fact["id"]}
 
 
+@pytest.mark.sqlite
 def test_an_export_opens_in_another_home(start, environment, tmp_path):
     api = start()
     api.add({"gate": GATE})

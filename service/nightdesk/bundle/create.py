@@ -11,13 +11,14 @@ import zipfile
 from pathlib import Path
 from typing import Any
 
+import ollama
 from rich.console import Console
 
 from nightdesk import __version__
 from nightdesk.bundle import images, installer, materials, wheels
 from nightdesk.errors import SetupError
 from nightdesk.models.provision import FALLBACK_MODEL, ModelStore, ensure_encoders, ollama_name
-from nightdesk.models.server import cached_ollama, own_ollama
+from nightdesk.models.server import cached_ollama, own_ollama, running_ollama
 from nightdesk.settings import Settings
 from nightdesk_memory.encoders import catalog
 
@@ -57,17 +58,19 @@ def create_bundle(settings: Settings, file: Path, with_images: bool, console: Co
 
 
 def _add_model(settings: Settings, parts: Parts, bill: list[dict[str, Any]], console: Console) -> str:
-    """Through an Ollama of our own, whose files we can read."""
-    prefix, models = cached_ollama(settings.cache, True), settings.cache / "models"
-    with own_ollama(settings, True) as url:
-        name = (store := ModelStore(url, settings, console)).ensure(True)
-        shown = store.client.show(name)
+    prefix = cached_ollama(settings.cache, True)
+    with running_ollama(settings, True) as servers:
+        name, shown, models = _stored_model(next(iter(servers)), settings, console)
+    if models is None:  # it is on another machine, or another user's
+        with own_ollama(settings, True) as url:
+            name, shown, _ = _stored_model(url, settings, console)
+        models = settings.cache / "models"
     path, _, tag = name.partition(":")
     folder = ["registry.ollama.ai", "library"][: 3 - len(path.split("/"))] + path.split("/")
     manifest = models.joinpath("manifests", *folder, tag or "latest")
     blobs = [models / "blobs" / f"sha256-{digest}" for digest in re.findall(r"sha256:(\w{64})", manifest.read_text())]
-    for found in (prefix, manifest, *blobs):
-        parts |= _in_cache(settings.cache, found)
+    parts |= _in_cache(settings.cache, prefix)
+    parts |= {f"cache/models/{file.relative_to(models)}": file for file in (manifest, *blobs)}
     licence = (shown.license or "").strip().partition("\n")[0] or "Apache-2.0" * (name == ollama_name(FALLBACK_MODEL))
     bill += [
         *materials.of_programs(prefix),
@@ -76,10 +79,16 @@ def _add_model(settings: Settings, parts: Parts, bill: list[dict[str, Any]], con
     return name
 
 
-def _in_cache(cache: Path, path: Path) -> Parts:
-    files = (
-        [file for file in sorted(path.rglob("*")) if file.is_symlink() or file.is_file()] if path.is_dir() else [path]
-    )
+def _stored_model(url: str, settings: Settings, console: Console) -> tuple[str, ollama.ShowResponse, Path | None]:
+    """Its name, its description, and that Ollama's folder of models if it can be read from here."""
+    name = (store := ModelStore(url, settings, console)).ensure(True)
+    shown = store.client.show(name)
+    weights = re.search(r"(?m)^FROM (/.+)$", shown.modelfile or "")
+    return name, shown, Path(weights[1]).parents[1] if weights and os.access(weights[1], os.R_OK) else None
+
+
+def _in_cache(cache: Path, folder: Path) -> Parts:
+    files = [file for file in sorted(folder.rglob("*")) if file.is_symlink() or file.is_file()]
     return {f"cache/{file.relative_to(cache)}": file for file in files}
 
 

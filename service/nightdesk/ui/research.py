@@ -37,6 +37,9 @@ def runs_page(request: Request, desk: TheDesk, caller: TheCaller, cursor: Cursor
 
 @router.get("/runs/{run_id}")
 def run_page(request: Request, desk: TheDesk, run: TheRun) -> Response:
+    # The page follows what comes after these events, so its state must be no older than they are.
+    events = [] if run.status in ENDED else desk.ledger.events(run.id, 0)
+    run = desk.ledger.get(run.id) if events else run
     is_over = run.status in ENDED
     return render(
         request,
@@ -44,7 +47,7 @@ def run_page(request: Request, desk: TheDesk, run: TheRun) -> Response:
         run=run,
         is_over=is_over,
         result=Markup(html.body(outline(run.progress, run.created.date()), is_served=True)),
-        events=[] if is_over else desk.ledger.events(run.id, 0),
+        events=events,
         approvals=[] if is_over else desk.ledger.awaited(run.id),
         nightly=_as_a_schedule(run),
     )
