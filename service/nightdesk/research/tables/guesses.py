@@ -20,8 +20,7 @@ def is_a_guess(question: Question, answer: Answer) -> bool:
     ):
         return False
     if question.wants != "quantity":
-        is_about_a_limit = re.search(r"\b(?:can|may|allow\w*|support\w*)\b", asked)  # which one row does state
-        ranking = None if is_about_a_limit else _RANKS.search(asked)
+        ranking = _RANKS.search(asked)
         return bool(ranking and question.wants != "identifier" and ranking[0] not in row.in_context.lower())
     cell = next((cell for cell in row.text.split("; ") if answer.text in cell.partition(": ")[2]), "")
     is_bare = re.fullmatch(r"[\d.,]+", cell.partition(": ")[2].strip())
