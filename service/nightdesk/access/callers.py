@@ -3,6 +3,7 @@
 from datetime import UTC, datetime
 from typing import Annotated, Literal, Self, get_args
 
+import sqlalchemy as sa
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 
 from nightdesk.errors import Forbidden
@@ -72,6 +73,9 @@ class Caller(Terms):
 
     def owns(self, key: str) -> bool:
         return self.is_admin or key == self.id
+
+    def owns_rows(self, key: sa.ColumnElement[str]) -> sa.ColumnElement[bool]:
+        return sa.true() if self.is_admin else key == self.id
 
     def require(self, role: Role) -> None:
         if get_args(Role).index(self.role) < get_args(Role).index(role):

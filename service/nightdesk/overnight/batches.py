@@ -60,7 +60,7 @@ class Batches:
         return batch
 
     def ids(self, caller: Caller, *conditions: sa.ColumnElement[bool]) -> list[str]:
-        query = sa.select(batches.c.id).where(sa.true() if caller.is_admin else batches.c.key == caller.id, *conditions)
+        query = sa.select(batches.c.id).where(caller.owns_rows(batches.c.key), *conditions)
         return [row.id for row in self.database.rows(query.order_by(batches.c.seq.desc()).limit(50))]
 
     def find(self, caller: Caller, batch: str) -> str:

@@ -97,7 +97,9 @@ class Schedules:
         return list(
             map(
                 _shown,
-                self.ledger.database.rows(sa.select(schedules).where(_seen_by(caller)).order_by(schedules.c.seq)),
+                self.ledger.database.rows(
+                    sa.select(schedules).where(caller.owns_rows(schedules.c.key)).order_by(schedules.c.seq)
+                ),
             )
         )
 
@@ -162,13 +164,11 @@ class Schedules:
         return self.opener.skills.seen_by(caller).get(plan.run.name or "", plan.standing_approval).digest
 
     def _stored(self, caller: Caller, schedule: str) -> Any:
-        for row in self.ledger.database.rows(sa.select(schedules).where(schedules.c.id == schedule, _seen_by(caller))):
+        for row in self.ledger.database.rows(
+            sa.select(schedules).where(schedules.c.id == schedule, caller.owns_rows(schedules.c.key))
+        ):
             return row
         raise NotFound(f"There is no schedule {schedule[:100]}.")
-
-
-def _seen_by(caller: Caller) -> sa.ColumnElement[bool]:
-    return sa.true() if caller.is_admin else schedules.c.key == caller.id
 
 
 def _row(plan: Plan) -> dict[str, Any]:

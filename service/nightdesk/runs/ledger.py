@@ -220,7 +220,7 @@ class Ledger:
 
 
 def seen_by(caller: Caller) -> sa.ColumnElement[bool]:
-    return sa.true() if caller.is_admin else runs.c.key == caller.id
+    return caller.owns_rows(runs.c.key)
 
 
 def new_run(key: str, request: RunRequest, progress: Progress) -> dict[str, Any]:

@@ -48,6 +48,6 @@ class Roster:
     def delete(self, name: str, caller: Caller) -> None:
         self.get(name, caller)
         with self.database.write() as connection:
-            is_own = sa.true() if caller.is_admin else teams.c.key == caller.owner
+            is_own = caller.owns_rows(teams.c.key)
             if not connection.execute(teams.delete().where(teams.c.name == name, is_own)).rowcount:
                 raise Conflict("The team is built in, or another key's.")
