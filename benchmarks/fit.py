@@ -15,12 +15,14 @@ import numpy as np
 from benchmarks.suites import MANUALS, QUESTIONS, competitor_cases, lines
 from nightdesk.cli.scoring import Case, Mark, read_cases
 from nightdesk.cli.terminal import progress
-from nightdesk.desk import File, open_desk
+from nightdesk.desk import open_desk
+from nightdesk.library.intake import File
 from nightdesk.research import weights
-from nightdesk.research.candidates import Candidate, Signals, find_candidates, occurrences
+from nightdesk.research.candidates import Candidate, find_candidates
 from nightdesk.research.question import Question
 from nightdesk.research.second_look import Evidence, second_look
 from nightdesk.research.short_answer import finalists
+from nightdesk.research.signals import Signs, Votes, occurrences
 from nightdesk.research.subject import unknown_names
 from nightdesk.settings import Settings
 from nightdesk_memory.corpus import Corpus
@@ -99,7 +101,7 @@ def fit_choice(examples: list[Example]) -> dict[str, float]:
     """A softmax over each question's candidates, which should put its weight on the right ones."""
     rows = [
         (
-            np.array([c.signals for c in e.candidates], float),
+            np.array([[*c.votes, *c.signs] for c in e.candidates], float),
             np.array([e.credit(c.text) for c in e.candidates]) ** 4,
             e.weight,
         )
@@ -114,7 +116,7 @@ def fit_choice(examples: list[Example]) -> dict[str, float]:
             shares = softmax(signals / spread @ fitted)
             gradient += weight * (signals / spread).T @ (shares - shares * credit / (shares @ credit))
         fitted -= gradient / (4 * len(rows))
-    return dict(zip(Signals._fields, (fitted / spread).round(2).tolist(), strict=True))
+    return dict(zip(Votes._fields + Signs._fields, (fitted / spread).round(2).tolist(), strict=True))
 
 
 def fit_confidence(examples: list[Example]) -> dict[str, float]:
@@ -148,12 +150,12 @@ def main(data: Path) -> None:
     examples: list[Example] = []
     with (
         tempfile.TemporaryDirectory() as home,
-        open_desk(Settings(home=Path(home), model="none", database_url=None), progress) as desk,
+        open_desk(Settings(home=Path(home), model="none", database_url=None), progress, False) as desk,
     ):
         for name, files, cases in tuning_sets(data):
             progress.print(f"Reading {name}")
-            desk.add(name, files)
-            while desk.tools.embedding.backlog():
+            desk.intake.add(name, files)
+            while desk.tools.embedding.backlogs():
                 time.sleep(1)
             examples += examples_of(name, cases, desk.tools.embedding.indexes, desk.tools.encoders, name)
         write_weights(examples)

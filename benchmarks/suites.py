@@ -94,6 +94,7 @@ class Bench:
         for title, manual, questions in [
             ("PostgreSQL manual (tuned on)", "postgresql", self.data / "postgresql-manual" / "questions.jsonl"),
             ("Apache httpd manual", "apache", QUESTIONS / "apache.jsonl"),
+            ("Apache, more yes or no", "apache", QUESTIONS / "apache-yes-no.jsonl"),
         ]:
             collection = mirror(self.service, [MANUALS[manual]])
             yield title, summarise([ask_case(self.service, case, [collection]) for case in read_cases(questions)])

@@ -3,6 +3,7 @@ import textwrap
 import openpyxl
 import pytest
 import samples
+import xlwt
 from samples import zipped
 from test_formats import passages
 
@@ -152,6 +153,15 @@ def test_a_percentage_in_a_sheet_stays_one():
     files = {"mimetype": "application/vnd.oasis.opendocument.spreadsheet", "META-INF/manifest.xml": "<manifest/>"}
     files["content.xml"] = f"<office:document-content {spaces}>{body}</office:document-content>"
     assert "Now: 15%; Then: 15%" in read_file(samples.zipped(files), ".ods").text
+
+
+def test_a_percentage_in_an_old_workbook_stays_one():
+    book = xlwt.Workbook()
+    sheet = book.add_sheet("Plans")
+    for place, row in enumerate([["Plan", "Discount", "Label"], ["Basic", 0.15, 7]], 2):
+        for column, (value, shown) in enumerate(zip(row, ["General", "0%", '0"%"'], strict=True), 1):
+            sheet.write(place, column, value, xlwt.easyxf(num_format_str=shown))
+    assert "Discount: 15%; Label: 7" in read_file(samples.saved(book), ".xls").text
 
 
 def test_notes_above_and_below_a_table_are_no_rows():

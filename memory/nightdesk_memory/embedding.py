@@ -80,7 +80,7 @@ class Embedding:
                 self._wanted = False
             if self._try_batch():
                 self.wake()
-            elif self._has_worked:
+            elif self.encoders.unload_idle() or self._has_worked:
                 self._has_worked = False
                 release_memory()
 

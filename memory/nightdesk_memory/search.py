@@ -14,6 +14,26 @@ FIRST_CANDIDATES = 24
 HOP_CANDIDATES = 6
 HOPS = 3
 _ASKS_FOR_A_WORK = re.compile(r"(?i)\b(?:cite[sd]?|citations?|bibliography|reference list|references)\b")
+_SHORTHAND = {
+    "approx": "approximately",
+    "arg": "argument",
+    "avg": "average",
+    "db": "database",
+    "dept": "department",
+    "dir": "directory",
+    "env var": "environment variable",
+    "govt": "government",
+    "hr": "hour",
+    "max": "maximum",
+    "mgr": "manager",
+    "msg": "message",
+    "param": "parameter",
+    "qty": "quantity",
+    "repo": "repository",
+    "sec": "second",
+    "yr": "year",
+}
+_SHORT_WORD = re.compile(rf"(?<!\S)({'|'.join(_SHORTHAND)})(s?)(?=[?,]?(?: |$))")
 
 
 class Hit(NamedTuple):
@@ -148,7 +168,13 @@ class _Facts(NamedTuple):
 
 
 def respell(corpus: Corpus, question: str) -> str:
-    """Mends typing slips in lower-case words. A name is left alone: a near miss may well be someone else."""
+    """Mends shorthand and slips in lower-case words. A name is left alone: a near miss may well be someone else."""
+
+    def in_full(short: re.Match[str]) -> str:
+        """If the sources prefer that."""
+        full = _SHORTHAND[short[1]]
+        usual, shortened = (min(map(corpus.frequency, terms(form)), default=0) for form in (full, short[1]))
+        return full + short[2] if usual > shortened else short[0]
 
     def mend(word: re.Match[str]) -> str:
         found = terms(word[0])
@@ -158,4 +184,4 @@ def respell(corpus: Corpus, question: str) -> str:
         swaps = (letters[:i] + letters[i + 1] + letters[i] + letters[i + 2 :] for i in range(1, len(letters) - 1))
         return next((swap for swap in swaps if all(map(corpus.frequency, terms(swap)))), letters)
 
-    return re.sub(r"\b[a-z][a-z_]{4,40}\b", mend, question)
+    return re.sub(r"\b[a-z][a-z_]{4,40}\b", mend, _SHORT_WORD.sub(in_full, question))

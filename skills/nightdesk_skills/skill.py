@@ -154,6 +154,15 @@ class WithoutAliases(yaml.SafeLoader):
             raise yaml.YAMLError("aliases are not allowed")
         return super().compose_node(parent, index)
 
+    def construct_object(self, node: Any, deep: bool = False) -> Any:
+        """A date stays text, as in JSON. PyYAML's own converters raise errors of any kind."""
+        try:
+            return (
+                self.construct_scalar(node) if node.tag.endswith(":timestamp") else super().construct_object(node, deep)
+            )
+        except (ValueError, LookupError):
+            raise yaml.YAMLError(f"the value in line {node.start_mark.line + 1} is not of its stated type") from None
+
 
 def _faults(error: ValidationError) -> str:
     return (
@@ -182,6 +191,6 @@ def _parameters(files: dict[str, str], manifest: Manifest) -> dict[str, tuple[An
         kind = _TYPES.get(ast.unparse(argument.annotation), JsonValue) if argument.annotation else JsonValue
         try:
             found[argument.arg] = (kind, ast.literal_eval(default) if default else ...)
-        except ValueError:
+        except (ValueError, TypeError):
             raise InvalidSkill(f"The default of {argument.arg} must be a plain value.") from None
     return found

@@ -1,6 +1,7 @@
 """The small models that find, rank, read and check."""
 
 import threading
+import time
 from pathlib import Path
 from typing import TypeVar, cast
 
@@ -10,6 +11,7 @@ from nightdesk_memory.encoders.readers import SpanReader, TextReader
 from nightdesk_memory.encoders.scorers import Embedder, Entailer, Ranker
 
 N = TypeVar("N", bound=Network)
+KEPT_WHILE_IDLE = 300  # seconds, for a model that English questions do without
 
 
 class Encoders:
@@ -19,6 +21,7 @@ class Encoders:
         self.cache = cache
         self._loaded: dict[catalog.HubModel, Network] = {}
         self._locks = dict[catalog.HubModel, threading.Lock]()
+        self._last_used: dict[catalog.HubModel, float] = {}
 
     @property
     def embedder(self) -> Embedder:
@@ -50,8 +53,16 @@ class Encoders:
         """Load what an English question needs."""
         _ = self.embedder, self.ranker(), self.span_reader, self.text_reader, self.entailer
 
+    def unload_idle(self) -> bool:
+        """Whether there is now memory to give back. A search that is under way keeps its own ranker."""
+        model = catalog.MULTILINGUAL_RANKER
+        with self._locks.setdefault(model, threading.Lock()):
+            is_idle = model in self._loaded and time.monotonic() - self._last_used[model] > KEPT_WHILE_IDLE
+            return is_idle and bool(self._loaded.pop(model))
+
     def _load(self, model: catalog.HubModel, kind: type[N]) -> N:
         with self._locks.setdefault(model, threading.Lock()):
+            self._last_used[model] = time.monotonic()
             if model not in self._loaded:
                 self._loaded[model] = kind(model.folder(self.cache))
             return cast(N, self._loaded[model])

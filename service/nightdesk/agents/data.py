@@ -25,7 +25,7 @@ def parse(text: str, suffix: str = "") -> Any:
     readers: dict[str, Callable[[str], Any]] = {".toml": tomllib.loads, ".yaml": _yaml, ".yml": _yaml}
     readers |= dict.fromkeys((".ini", ".cfg", ".conf"), _ini)
     for read in (readers.get(suffix, json.loads), lambda _: [json.loads(line) for line in lines]):
-        with contextlib.suppress(ValueError, RecursionError, configparser.Error, yaml.YAMLError):
+        with contextlib.suppress(ValueError, TypeError, RecursionError, configparser.Error, yaml.YAMLError):
             return json.loads(json.dumps(read(text), default=str))
     body = [line for line in lines if not line.startswith("#")]
     if body and all(len(_PAIR.findall(line)) > 1 for line in body):
@@ -51,6 +51,12 @@ def described(name: str, data: Any, task: str) -> str:
     cells = item.items() if isinstance(item, Mapping) else enumerate(item) if isinstance(item, list) else []
     places = [f"item[{place!r:.40}] is {cell!r:.40}" for place, cell in list(cells)[:10]]
     return f"{line}, so {', '.join(places)}." if places else f"{line}."
+
+
+def spelt(value: Any) -> str:
+    if isinstance(value, float):
+        return f"{value:.12g}" if abs(value) < 1e12 else repr(value)
+    return value if isinstance(value, str) else "not found" if value is None else json.dumps(value, ensure_ascii=False)
 
 
 def _fields(line: str) -> list[str]:

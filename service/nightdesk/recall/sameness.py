@@ -1,7 +1,6 @@
 """Whether two questions ask the same thing. To an embedding another year, product or verb looks the same."""
 
 import re
-from collections.abc import Sequence
 
 from nightdesk.research.check import NEGATION
 from nightdesk.research.english import lemmas, proper_names
@@ -74,7 +73,8 @@ def is_the_same(one: str, other: str, answer: str | None, encoders: Encoders, ev
     """Each of three judges makes mistakes, but seldom the same ones. `evidence` is what gave `other` its answer."""
     if not could_be_the_same(one, other) or not (Question(one).is_english and Question(other).is_english):
         return False
-    ours, theirs = _own_words(one, other), _own_words(other, one)
+    asks, asks_too = _content(one), _content(other)
+    ours, theirs = asks - asks_too, asks_too - asks
     if any(a != b and (a.endswith(b) or b.endswith(a)) for a in ours for b in theirs):  # "redesigned", "unpaid"
         return False
     new, old = (_as_statement(Question(text), answer or "something") for text in (one, other))
@@ -125,8 +125,8 @@ def _sort(question: Question) -> str:
     return next((sort for sort, pattern in _SORTS.items() if re.search(pattern, question.core.lower())), "")
 
 
-def _content(text: str) -> list[str]:
-    """In order, each word by the first of its kind."""
+def _content(text: str) -> set[str]:
+    """Each word by the first of its kind."""
     is_price = re.search(r"(?i)^how much (?:is|are)\b", text)
     found = []
     for word in [*words(text), *["cost"] * bool(is_price)]:
@@ -134,8 +134,4 @@ def _content(text: str) -> list[str]:
             for term in terms(word)[:1]:
                 base = terms(lemmas(word).get("VERB", (word,))[0]) or [term]
                 found.append(next((min(same) for same in _SAME if {term, base[0]} & same), base[0]))
-    return [term for term in dict.fromkeys(found) if term != "per"]
-
-
-def _own_words(text: str, other: str) -> Sequence[str]:
-    return [term for term in _content(text) if term not in _content(other)]
+    return set(found) - {"per"}

@@ -20,7 +20,7 @@ from nightdesk_memory.passage import Passage
 from nightdesk_memory.search import Search
 
 HITS = 4
-LEAST_CONFIDENCE = 0.22
+LEAST_CONFIDENCE = 0.3
 SURE = 0.85  # below this a large model is asked too
 LEAST_RELEVANCE = -1.0  # for a passage to be quoted as an explanation
 PARAGRAPH, KEY_SENTENCE = (1600, 6.0), (400, 0.3)  # characters, and how far below the best a sentence may rank

@@ -1,56 +1,36 @@
 """Possible short answers, and what each reader thinks of them."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
-from nightdesk.research.answer_type import fits
 from nightdesk.research.claims import Quote, quotes_of
 from nightdesk.research.extract import SAYS_NOTHING, sentence_relevance
-from nightdesk.research.question import QUALIFIERS, Question
+from nightdesk.research.question import Question
+from nightdesk.research.signals import IDENTIFIER, Signs, Surroundings, Votes, occurrences
 from nightdesk.research.values import NUMBER
 from nightdesk_memory.encoders.network import in_parallel
 from nightdesk_memory.passage import Passage
 from nightdesk_memory.search import Search
-from nightdesk_memory.text import names, terms
 
 READ_TOGETHER = 3
 READ_ALONE = 6
-WORTH_READING = 6.0  # logits below the most relevant passage
+WORTH_READING = 7.5  # logits below the most relevant passage
 LONGEST_ANSWER = 120
 _ASKS_ABOUT_THE_SOURCE = re.compile(r"(?i)\b(?:publish\w+|updated|modified|wr[io]t+en?|author|article|page)\b")
-IDENTIFIER = re.compile(
-    r"(?<![\w.-])(?:--?[A-Za-z][\w-]*|[\\%.$][A-Za-z][\w.]*\w|[\\%][A-Za-z]|[A-Za-z][\w.]+[_.][A-Za-z][\w.]*\w"
-    r"|[A-Za-z][a-z]*[a-z][A-Z]\w+|[A-Z]{2,}[a-z]{2}\w+|[A-Z][A-Z\d_]{2,}(?: [A-Z]{2,})*\b|\w+_\w+)"
-)
-
-
-class Signals(NamedTuple):
-    text_together: float  # the text reader's log-probability when it reads the best passages together
-    text_alone: float  # and when it reads this passage alone
-    text_chose_together: float
-    text_chose_alone: float
-    span_alone: float  # the span reader's logits, against its favourite span
-    span_answerable: float  # its favourite span in this passage, against "no answer"
-    span_answerable_together: float
-    direct_relevance: float  # against the first hit's, if no other hit leads to the passage
-    named_by_question: float
-    keyword_relevance: float  # against the best passage's, if the question names nothing that hops could start from
-    lacks_qualifier: float  # "default" or "maximum" is asked for, and the words around the answer do not say so
-    second_hit: float
-    off_subject: float
-    lacks_identifier: float  # the question names one, and this sentence and its heading do not
-    wrong_type: float
-    is_identifier: float
-    repeats_question: float
+_CROSS_REFERENCE = re.compile(r"(?i)\b(?:section|chapter|table|figure|appendix)\s[A-Z\d][\d.]*")
 
 
 @dataclass
 class Candidate:
     text: str
     quote: Quote
-    signals: Signals
+    votes: Votes
+    signs: Signs
+
+    @property
+    def signals(self) -> dict[str, float]:
+        return self.votes._asdict() | self.signs._asdict()
 
     @property
     def passage(self) -> Passage:
@@ -59,10 +39,6 @@ class Candidate:
 
 def reader_prompt(context: str, question: str) -> str:
     return f"{context}\n\nQuestion: {question}\nAnswer:"
-
-
-def occurrences(answer: str, text: str) -> Iterator[re.Match[str]]:
-    return re.finditer(rf"(?<!\w)(?<!\d[.,]){re.escape(answer)}(?!\w|[.,]\d)", text, re.IGNORECASE)
 
 
 def locate(answer: str, quotes: Sequence[Quote]) -> tuple[str, Quote] | None:
@@ -106,49 +82,21 @@ class _Readers:
 
 def find_candidates(question: Question, hits: Sequence[Passage], search: Search) -> list[Candidate]:
     """The first hits are also read together, so that one can explain another."""
-    is_nameless = not any(" " in name for name in names(question.without_first_capital))
-    if is_nameless:  # then a later hit that adds other words is mostly a distraction, unless the first leads to it
-        led_to = [hit for hit in hits[1:2] if search.signals(hit, hits[:1]).linked_and_adds > 0.25]
-        hits = list(dict.fromkeys([hits[0], *led_to, *search.most_relevant(2)]))
-    relevant = search.most_relevant(READ_ALONE)
-    relevant = [p for p in relevant if search.relevance(p) > search.relevance(relevant[0]) - WORTH_READING]
-    passages = list(dict.fromkeys([*hits[:READ_TOGETHER], *relevant]))[:READ_ALONE]
+    hits, passages = _worth_reading(question, hits, search)
     texts = ["\n".join(hit.in_context for hit in hits[:READ_TOGETHER]), *(p.in_context for p in passages)]
     together, *each = in_parallel(lambda text: _Readers(text, search), texts)
-    alone = dict(zip(passages, each, strict=True))
-    relevance = sentence_relevance(passages, search)
-
-    found: dict[Passage, dict[str, Quote]] = {}
-    for passage, readers in alone.items():
-        ranked = sorted(quotes_of(passage), key=lambda quote: -relevance[quote])
-        if not _ASKS_ABOUT_THE_SOURCE.search(question.text):  # a byline's date is not when anything happened
-            ranked = [quote for quote in ranked if not SAYS_NOTHING.search(quote.text)]
-        proposed = [
-            *readers.proposals,
-            *together.proposals,
-            *(a for q in ranked[:2] for a in _of_wanted_type(question, q)),
-        ]
-        if located := dict(filter(None, (locate(answer, ranked) for answer in proposed if answer))):
-            found[passage] = located
+    alone, relevance = dict(zip(passages, each, strict=True)), sentence_relevance(passages, search)
+    proposals = {p: [*alone[p].proposals, *together.proposals] for p in passages}
+    found = {p: answers for p in passages if (answers := _answers_in(p, proposals[p], relevance, question))}
     if not found:
         return []
-    jobs = [
-        (together, [a for answers in found.values() for a in answers]),
-        *((alone[p], list(found[p])) for p in found),
-    ]
+    everything = [answer for answers in found.values() for answer in answers]
+    jobs = [(together, everything), *((alone[p], list(found[p])) for p in found)]
     text_together, *text_alone = in_parallel(lambda job: job[0].text_scores(job[1]), jobs)
-
-    asked = set(terms(search.question))
-    subjects = set(terms(" ".join(names(question.without_first_capital))))
-    on_subject = [p for p in passages if subjects.intersection(terms(p.in_context))]
-    identifiers = {term for word in IDENTIFIER.findall(question.text) for term in terms(word)}
-    best_relevance = max(map(search.relevance, passages))
-    candidates = []
+    surroundings, candidates = Surroundings(question, hits, passages, search), []
     for (passage, answers), scores in zip(found.items(), text_alone, strict=True):
-        link = max((search.link(passage, other) for other in hits[:2] if other != passage), default=0)
         for answer, quote in answers.items():
-            own = set(terms(answer))
-            signals = Signals(
+            votes = Votes(
                 text_together=text_together[answer],
                 text_alone=scores[answer],
                 text_chose_together=answer.lower() == together.written.lower(),
@@ -156,37 +104,38 @@ def find_candidates(question: Question, hits: Sequence[Passage], search: Search)
                 span_alone=alone[passage].span_score(answer),
                 span_answerable=max(alone[passage].spans.best_margin, -15),
                 span_answerable_together=max(together.spans.best_margin + together.span_score(answer), -15),
-                direct_relevance=(1 - link) * (search.relevance(passage) - search.relevance(hits[0])),
-                named_by_question=search.signals(passage, []).named_by_question,
-                keyword_relevance=is_nameless * (search.relevance(passage) - best_relevance),
-                lacks_qualifier=sum(
-                    not QUALIFIERS[kind].search(_around(answer, quote.text)) for kind in question.qualifiers
-                ),
-                second_hit=passage in hits[1:2] and not is_nameless,
-                off_subject=(1 - link) * bool(on_subject and passage not in on_subject),
-                lacks_identifier=not identifiers.issubset(terms(quote.in_context)),
-                wrong_type=not fits(question, answer, quote.text),
-                is_identifier=question.wants == "identifier" and bool(IDENTIFIER.fullmatch(answer)),
-                repeats_question=len(own & asked) / len(own) if own else 0,
             )
-            candidates.append(Candidate(answer, quote, signals))
+            candidates.append(Candidate(answer, quote, votes, surroundings.signs(answer, quote)))
     return candidates
 
 
-def _around(answer: str, sentence: str) -> str:
-    found = next(occurrences(answer, sentence), None)
-    return " ".join([*sentence[: found.start()].split()[-8:], *sentence[found.end() :].split()[:8]]) if found else ""
+def _worth_reading(question: Question, hits: Sequence[Passage], search: Search) -> tuple[list[Passage], list[Passage]]:
+    """The hits that count, and the passages to read one by one."""
+    if question.is_nameless:  # a later hit that adds other words is then a distraction, unless the first leads to it
+        led_to = [hit for hit in hits[1:2] if search.signals(hit, hits[:1]).linked_and_adds > 0.25]
+        hits = list(dict.fromkeys([hits[0], *led_to, *search.most_relevant(2)]))
+    relevant = search.most_relevant(READ_ALONE)
+    relevant = [p for p in relevant if search.relevance(p) > search.relevance(relevant[0]) - WORTH_READING]
+    return list(hits), list(dict.fromkeys([*hits[:READ_TOGETHER], *relevant]))[:READ_ALONE]
+
+
+def _answers_in(
+    passage: Passage, proposals: list[str], relevance: dict[Quote, float], question: Question
+) -> dict[str, Quote]:
+    """Those that the passage holds, each with its most relevant sentence."""
+    ranked = sorted(quotes_of(passage), key=lambda quote: -relevance[quote])
+    if not _ASKS_ABOUT_THE_SOURCE.search(question.text):  # a byline's date is not when anything happened
+        ranked = [quote for quote in ranked if not SAYS_NOTHING.search(quote.text)]
+    proposed = [*proposals, *(answer for quote in ranked[:2] for answer in _of_wanted_type(question, quote))]
+    return dict(filter(None, (locate(answer, ranked) for answer in proposed if answer)))
 
 
 def _of_wanted_type(question: Question, quote: Quote) -> list[str]:
     """The readers learnt from encyclopaedias, and seldom pick a manual's heading or a bare value by themselves."""
     if question.wants == "identifier":
         heading = quote.passage.heading.split(" > ")[-1]
-        return [
-            *IDENTIFIER.findall(heading)[:2],
-            *re.findall(r"^[a-z][\w-]+", heading),
-            *IDENTIFIER.findall(quote.text)[:4],
-        ]
+        defined = [*IDENTIFIER.findall(heading)[:2], *re.findall(r"^[a-z][\w-]+(?![\w.-])", heading)]
+        return [*defined, *IDENTIFIER.findall(quote.text)[:4]]
     if question.wants in ("quantity", "date"):
-        return [number[0] for number in NUMBER.finditer(quote.text)][:3]
+        return [number[0] for number in NUMBER.finditer(_CROSS_REFERENCE.sub("", quote.text))][:3]
     return []

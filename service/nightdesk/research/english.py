@@ -67,6 +67,21 @@ def split_subject(sentence: str) -> tuple[str, str] | None:
     return None
 
 
+def predicate_start(clause: str, auxiliary: str) -> int | None:
+    """Where a question's auxiliary belongs: before "depend" in "(Can) a package in main depend on…"."""
+    words = list(re.finditer(r"\s*(\S+)", clause))[:10]
+    takes_base = auxiliary in MODALS or auxiliary in ("do", "does", "did")
+    is_verb = [word[1].islower() and (is_base_verb if takes_base else is_past)(word[1]) for word in words]
+    for place, word in enumerate(words[1:], 1):
+        before = words[place - 1][1].lower()
+        if before in ("i", "we", "you", "it", "they", "there"):
+            return word.start()
+        is_noun = before in STOP_WORDS or (word[1] not in ("be", "have") and is_verb[place + 1 : place + 2] == [True])
+        if is_verb[place] and not is_noun:
+            return word.start() if takes_base or place == len(words) - 1 or words[place + 1][1] in STOP_WORDS else None
+    return None
+
+
 def third_person(verb: str) -> str:
     """From "we hold" to "it holds"."""
     import lemminflect

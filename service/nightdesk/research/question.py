@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
-from nightdesk_memory.text import is_english, sentences, word_set
+from nightdesk.research.english import predicate_start
+from nightdesk_memory.text import is_english, names, sentences, word_set
 
 Wants = Literal["quantity", "date", "identifier", "name", "anything"]
 AUXILIARY = r"(?:is|are|was|were|am|do|does|did|can|could|will|would|should|must|may|has|have|had)"
@@ -100,6 +101,18 @@ class Question:
     def wants(self) -> Wants:
         return next((kind for kind, pattern in _WANTS if re.search(pattern, self.core.lower())), "anything")
 
+    @cached_property
+    def sort_of_identifier(self) -> str:
+        """ "setting" in "Which setting turns it off?"."""
+        found = re.search(rf"\b(?:what|which) (?:[\w-]+ ){{0,2}}({_IDENTIFIER_NOUN})\b", self.core.lower())
+        found = found or re.search(rf"\b({_IDENTIFIER_NOUN})\b", self.core.lower())
+        return found[1] if found and self.wants == "identifier" else ""
+
+    @cached_property
+    def is_nameless(self) -> bool:
+        """It names nobody and nothing that a hop could start from."""
+        return not any(" " in name for name in names(self.without_first_capital))
+
     @property
     def wants_explanation(self) -> bool:
         return bool(_EXPLAIN.search(self.core)) and self.wants != "identifier"
@@ -150,6 +163,6 @@ class Question:
             return self.core
         verb, rest = found["verb"].lower(), self.core[found.end() :].strip(" ?")
         subject = _SUBJECT.match(rest)
-        if subject and verb not in ("do", "does", "did"):
-            rest = f"{subject[0]} {verb}{rest[subject.end() :]}"
+        if (place := predicate_start(rest, verb) or (subject and subject.end())) and verb not in ("do", "does", "did"):
+            rest = f"{rest[:place]} {verb}{rest[place:]}"
         return f"{found['setting'] or ''}{rest}."

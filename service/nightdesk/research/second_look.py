@@ -29,6 +29,7 @@ class Evidence(NamedTuple):
     names_missing: float
     counts_other: float  # "400 sensors" for "how many trucks"
     relevance: float
+    is_labelled: float
     is_ruled_out: bool
 
 
@@ -47,17 +48,17 @@ def second_look(question: Question, finalist: Finalist, search: Search) -> Evide
     gaps = _gaps([word for word in words(question.core) if word not in named], premise, held, search)
     focus = [gaps.get(word, 0) for word in words(question.focus)]
     kind, unit = unit_of(candidate.text, candidate.quote.text)
-    signals = candidate.signals
+    votes, signs = candidate.votes, candidate.signs
     # A number means nothing without its label: a funding round is no valuation, though every reader takes it for one.
     labels = [word for word in words(question.focus) if not names_a_unit(word)]
     is_unlabelled = question.wants == "quantity" and bool(labels) and all(gaps.get(word, 0) > 0.9 for word in labels)
-    is_mistyped = bool(signals.wrong_type) and question.wants != "identifier"
-    is_echo = signals.repeats_question > 0.7 and " or " not in question.text
+    is_mistyped = bool(signs.wrong_type) and question.wants != "identifier"
+    is_echo = signs.repeats_question > 0.7 and " or " not in question.text
     return Evidence(
         bias=1,
         share=math.log(share + 0.01),
         stated=max(-8, min(answer - refusal, 8)),
-        span_margin=max(signals.span_answerable + signals.span_alone, signals.span_answerable_together),
+        span_margin=max(votes.span_answerable + votes.span_alone, votes.span_answerable_together),
         entailed=math.log(judged.entailment + 0.01),
         contradicted=judged.contradiction,
         mean_gap=sum(gaps.values()) / max(len(terms(question.core)), 1),
@@ -65,6 +66,7 @@ def second_look(question: Question, finalist: Finalist, search: Search) -> Evide
         names_missing=sum(not held.issuperset(terms(name)) for name in asked) / max(len(asked), 1),
         counts_other=max(focus, default=0) * bool(kind and terms(unit) and "how many" in question.core.lower()),
         relevance=max(map(search.relevance, passages)),
+        is_labelled=signs.is_labelled,
         is_ruled_out=is_unlabelled or is_echo or is_mistyped or search.coverage(premise) < 0.1,
     )
 

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 from datetime import date, timedelta
-from typing import NamedTuple
 
 import numpy as np
 
@@ -57,7 +56,7 @@ def _differs(answer: str, other: str, search: Search) -> bool:
 def _most_likely(question: Question, chosen: Sequence[Finalist], search: Search) -> Answer | None:
     looks = in_parallel(lambda finalist: second_look(question, finalist, search), chosen)
     answers = [
-        Answer(finalist.candidate.text, _sigmoid(_weighed(evidence, CONFIDENCE_WEIGHTS)), finalist.quotes)
+        Answer(finalist.candidate.text, _sigmoid(_weighed(evidence._asdict(), CONFIDENCE_WEIGHTS)), finalist.quotes)
         for finalist, evidence in zip(chosen, looks, strict=True)
         if not evidence.is_ruled_out
     ]
@@ -85,7 +84,9 @@ def _is_newer(passage: Passage, other: Passage) -> bool:
 def finalists(candidates: Sequence[Candidate], hits: Sequence[Passage], search: Search) -> list[Finalist]:
     if not candidates:
         return []
-    shares = softmax(np.array([_weighed(candidate.signals, CHOICE_WEIGHTS) for candidate in candidates]))
+    # A sentence that stands on many pages has one vote.
+    candidates = list({(c.text, c.quote.text): c for c in sorted(candidates, key=_merit)}.values())
+    shares = softmax(np.array([_merit(candidate) for candidate in candidates]))
     groups: list[tuple[set[str], Candidate, list[float]]] = []
     for place in np.argsort(-shares):
         candidate = candidates[place]
@@ -103,13 +104,17 @@ def finalists(candidates: Sequence[Candidate], hits: Sequence[Passage], search: 
     ]
 
 
+def _merit(candidate: Candidate) -> float:
+    return _weighed(candidate.signals, CHOICE_WEIGHTS)
+
+
 def _is_same(words: set[str], other_words: set[str], candidate: Candidate, other: Candidate) -> bool:
     is_part = candidate.quote == other.quote and (words <= other_words or other_words <= words)
     return words == other_words or (is_part and abs(len(words) - len(other_words)) <= 2)
 
 
-def _weighed(signals: NamedTuple, weights: dict[str, float]) -> float:
-    return sum(weights[name] * float(value) for name, value in signals._asdict().items() if name in weights)
+def _weighed(signals: dict[str, float], weights: dict[str, float]) -> float:
+    return sum(weights[name] * float(value) for name, value in signals.items() if name in weights)
 
 
 def _sigmoid(logit: float) -> float:

@@ -3,8 +3,8 @@
 import difflib
 import re
 
-from nightdesk.research.candidates import IDENTIFIER
 from nightdesk.research.question import Question
+from nightdesk.research.signals import IDENTIFIER
 from nightdesk.research.values import MONTH
 from nightdesk_memory.search import Search
 from nightdesk_memory.text import names, terms

@@ -28,10 +28,14 @@ class Leaning(NamedTuple):
 
 
 def leaning(question: Question, text: str, encoders: Encoders) -> Leaning:
+    (judged,) = encoders.entailer.judge([(text, question.assertion)])
+    return Leaning(_odds_of_yes(question, text, encoders), judged.entailment, judged.contradiction)
+
+
+def _odds_of_yes(question: Question, text: str, encoders: Encoders) -> float:
     prompt = f"{text}\n\nBased on the text above, answer yes or no: {question.text}"
     yes, no = encoders.text_reader.read(prompt).likelihoods(["yes", "no"])
-    (judged,) = encoders.entailer.judge([(text, question.assertion)])
-    return Leaning(yes - no, judged.entailment, judged.contradiction)
+    return yes - no
 
 
 def yes_or_no(question: Question, search: Search) -> Answer:
@@ -46,7 +50,8 @@ def yes_or_no(question: Question, search: Search) -> Answer:
         for quote, one in zip(quotes, leanings, strict=True)
     ]
     votes = [weight * one.towards_yes / sum(weights) for weight, one in zip(weights, leanings, strict=True)]
-    vote = sum(votes)
+    together = "\n".join(quote.in_context for quote in quotes)  # an exception reads as one only beside its rule
+    vote = sum(votes) + 2 * _odds_of_yes(question, together, search.corpus.encoders)
     best = quotes[votes.index(max(votes) if vote > 0 else min(votes))]
     coverage = search.coverage(best.passage.in_context, count_unknown=True)
     is_on_point = search.relevance(best.passage) > (-3 if coverage > 0.4 else 3)
@@ -54,4 +59,4 @@ def yes_or_no(question: Question, search: Search) -> Answer:
         is_on_point &= leanings[quotes.index(best)].contradiction > 0.9 and bool(
             NEGATION.search(best.text) or numbers(best.text)
         )
-    return Answer("yes" if vote > 0 else "no", is_on_point * math.tanh(abs(vote) / 2), [best])
+    return Answer("yes" if vote > 0 else "no", is_on_point * math.tanh(abs(vote) / 4), [best])

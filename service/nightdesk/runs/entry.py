@@ -6,11 +6,12 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from nightdesk.agents.data import spelt
 from nightdesk.runs.export import markdown
 from nightdesk.runs.export.blocks import Heading
 from nightdesk.runs.export.formats import Format, export
 from nightdesk.runs.export.outline import outline
-from nightdesk.runs.export.task import short_form, spelt
+from nightdesk.runs.export.task import short_form
 from nightdesk.runs.records import Progress, Run, RunRequest, Status, Unattended
 
 

@@ -6,10 +6,11 @@ from datetime import date
 from typing import Any
 
 from nightdesk.access.callers import Caller
+from nightdesk.agents.data import spelt
 from nightdesk.agents.reuse import guide
 from nightdesk.agents.skillbook import Skillbook
 from nightdesk.errors import Conflict, InvalidInput, NotFound
-from nightdesk.runs.export.task import short_form, spelt
+from nightdesk.runs.export.task import short_form
 from nightdesk.runs.ledger import Ledger
 from nightdesk.runs.records import ENDED, Progress, RunRequest
 from nightdesk.teams.definition import Task, Team

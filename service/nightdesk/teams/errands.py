@@ -1,10 +1,10 @@
 """What must be looked up or calculated for a task. An ordinary run does it: a report, or the task loop."""
 
-import json
 import re
 from typing import Literal, NamedTuple
 
 from nightdesk.agents.choices import needs_computing
+from nightdesk.agents.data import spelt
 from nightdesk.research.reports.brief import read_brief
 from nightdesk.teams.definition import Tool
 from nightdesk.teams.state import TeamState, Work
@@ -43,10 +43,6 @@ def errand_for(state: TeamState) -> Errand | None:
         return Errand("report", text, tools, {})
     topics = [topic for topic in read_brief(sentences(text)[0]).topics if subject not in topic]
     return Errand("report", f"Report on {subject}" + f", covering {'; '.join(topics)}" * bool(topics), tools, {})
-
-
-def spelt(value: object) -> str:
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
 def _short(results: list[Work]) -> str:

@@ -3,9 +3,10 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
+from nightdesk.agents.data import spelt
 from nightdesk.research.claims import Claim
 from nightdesk.research.extract import Said
-from nightdesk.teams.errands import Errand, errand_for, spelt
+from nightdesk.teams.errands import Errand, errand_for
 from nightdesk.teams.review import steers
 from nightdesk.teams.state import TeamState, Work
 from nightdesk.teams.writing import Writer

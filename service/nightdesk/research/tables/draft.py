@@ -88,7 +88,7 @@ class _Draft:
             return True
         # Harmless are the thing counted, and one word that leads up to a filter: "orders placed before May".
         others = dropped - set(self.focus[:1])
-        return len(others) > bool(self.found) or said[-1] in others
+        return len(others) > bool(self.found) or not others.isdisjoint(said[-1:])
 
     def plan(self) -> Plan | None:
         if self.operation in _TOTALLING:

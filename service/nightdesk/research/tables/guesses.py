@@ -26,6 +26,7 @@ def is_a_guess(question: Question, answer: Answer) -> bool:
     is_bare = re.fullmatch(r"[\d.,]+", cell.partition(": ")[2].strip())
     return bool(
         is_bare
+        and not question.qualifiers  # a limit is stated, not counted
         and re.search(CUES["count"], asked)
         and set(terms(cell)).isdisjoint(terms(asked))
         and not _is_a_tally(cell)

@@ -1,20 +1,14 @@
 """What a task or a skill has to show."""
 
-import json
 from collections.abc import Iterator
 from typing import Any
 
+from nightdesk.agents.data import spelt
 from nightdesk.runs.export.blocks import Block, Bullets, Code, Heading, Paragraph, Span, Table
 from nightdesk.runs.records import Progress
 
 MOST_ROWS = 200
 LONGEST_ANSWER = 500
-
-
-def spelt(value: Any) -> str:
-    if isinstance(value, float):
-        return f"{value:.12g}" if abs(value) < 1e12 else repr(value)
-    return value if isinstance(value, str) else "not found" if value is None else json.dumps(value, ensure_ascii=False)
 
 
 def short_form(output: Any) -> str | None:

@@ -2,6 +2,7 @@
 
 from itertools import zip_longest
 
+from nightdesk.agents.data import spelt
 from nightdesk.agents.state import TaskState
 from nightdesk.errors import OutOfBudget
 from nightdesk.models.gateway import RESERVE
@@ -9,7 +10,7 @@ from nightdesk.research.claims import Claim, Section
 from nightdesk.research.values import numbers
 from nightdesk.runs.job import Job
 from nightdesk.runs.records import Progress
-from nightdesk.teams.errands import Errand, spelt
+from nightdesk.teams.errands import Errand
 from nightdesk.teams.state import Ending, TeamState, Work
 from nightdesk.teams.turns import best_so_far, take_turn
 from nightdesk.teams.writing import Writer

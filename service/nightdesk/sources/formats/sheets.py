@@ -16,12 +16,11 @@ def read(data: bytes) -> Parsed:
     refuse_encrypted_office(data)
     archive = open_zip(data) if data.startswith(b"PK") else None
     has_merges = not archive or "content.xml" not in archive.NameToInfo  # not for OpenDocument
-    percentages = percentage_cells(archive, data) if archive else {}
     try:
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))
     except PasswordError:
         raise Unreadable(PROTECTED) from None
-    blocks: list[Block] = []
+    percentages, blocks = percentage_cells(archive, data), list[Block]()
     for name in workbook.sheet_names:
         sheet = workbook.get_sheet_by_name(name, load_merged_cells=has_merges)
         if sheet.start and (
