@@ -64,6 +64,9 @@ def ours(service: Service) -> Iterator[tuple[str, dict[str, Figure]]]:
     )
     yield "nightdesk", _figures([do(service, case) for case in CASES])
     yield "Six of them again, with new inputs", _figures([do(service, case) for case in WITH_NEW_INPUTS])
+    later = [{"name": name, "text": text} for name, text in WRITTEN["later_files"].items()]
+    service.call("POST", "/collections/_tasks/documents?wait=60", json=later)
+    yield "Never tuned on", _figures([do(service, Case(question=task, answers=[a])) for task, a in WRITTEN["later"]])
     code = "def run(n: int):\n    return 2 * n\n"
     files = {"SKILL.md": "---\nname: double\ndescription: Doubles a number.\n---\n", "scripts/run.py": code}
     service.call("PUT", "/skills/double", json={"files": files})

@@ -3,6 +3,8 @@
 import numpy as np
 import pytest
 
+import nightdesk_memory.encoders
+
 QUESTION = "Who runs the Gull Line ferry?"
 # Long enough to reach the far-distance buckets of DeBERTa and T5.
 TEXT = "The Gull Line ferry is run by Tarnwick Marine. " + "It calls at three islands, weather permitting. " * 18
@@ -39,3 +41,10 @@ def test_text_reader(encoders):
     assert reading.likelihoods(["Tarnwick Marine", "three islands"]) == pytest.approx(
         [-0.06, -15.631], rel=0.1, abs=0.1
     )
+
+
+def test_the_multilingual_ranker_is_unloaded_when_idle(encoders, monkeypatch):
+    ranker = encoders.ranker(english=False)
+    assert not encoders.unload_idle() and encoders.ranker(english=False) is ranker
+    monkeypatch.setattr(nightdesk_memory.encoders, "KEPT_WHILE_IDLE", -1)
+    assert encoders.unload_idle() and encoders.ranker(english=False) is not ranker

@@ -24,6 +24,7 @@ from nightdesk.research.question import Question
 from nightdesk.research.tables.columns import AmbiguousValue, Sheet
 from nightdesk.research.tables.compute import compute
 from nightdesk.research.tables.draft import draft_plan
+from nightdesk.teams import definition
 from nightdesk_skills.skill import Example, InvalidSkill, Skill
 
 NOW = datetime(2027, 1, 4, 12)
@@ -88,6 +89,8 @@ def test_any_yaml_values_are_read_or_refused(pairs):
     assert json.dumps(data.parse(text, ".yaml"))
     with contextlib.suppress(InvalidSkill):
         assert Skill.from_files({"SKILL.md": f"---\nname: a\ndescription: b\n{text}---\n"}).name == "a"
+    with contextlib.suppress(InvalidInput):
+        assert json.dumps(definition._load(text, "agents"))
 
 
 @given(
@@ -122,6 +125,19 @@ def test_any_question_can_be_taken_apart(text, earlier):
     assert could_be_the_same(text, text) and readings(text, earlier, "Acme", "3")
     period = asked_about(f"What did we find about Acme {text}", NOW)
     assert period is None or period[1] <= period[2]
+
+
+@pytest.mark.parametrize(
+    "question, assertion",
+    [
+        ("Can a package in main depend on it?", "a package in main can depend on it."),
+        ("Must every table have a key?", "every table must have a key."),
+        ("Are foreign key constraints enforced by default?", "foreign key constraints are enforced by default."),
+        ("Can I open it?", "I can open it."),
+    ],
+)
+def test_a_yes_or_no_question_becomes_a_statement(question, assertion):
+    assert Question(question).assertion == assertion
 
 
 @given(QUESTIONS, st.lists(st.lists(CELLS, min_size=3, max_size=3), min_size=1, max_size=4))

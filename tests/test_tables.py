@@ -35,6 +35,12 @@ def test_counts_sums_extremes_and_filters_are_computed_and_cite_their_rows(api):
         assert [int(cited["locator"].split()[-1]) for cited in run["claims"][0]["citations"]] == rows
 
 
+def test_a_stated_limit_is_read_from_its_row(api):
+    rows = "<tr><td>columns per table<td>1,600<tr><td>indexes per table<td>90<tr><td>name length<td>63"
+    api.add({"limits.html": f"<h1>Limits</h1><p>{'Mind. ' * 120}</p><table><tr><th>Item<th>Upper Limit{rows}</table>"})
+    assert api.run("max number of columns in one table")["answer"] == "1,600"
+
+
 def test_an_html_table_is_computed_too(api):
     rows = "".join(f"<tr><td>{name}<td>{seats}" for name, seats in [("Aft", 40), ("Bow", 25), ("Mid", 70)])
     api.add({"rooms.html": f"<h1>Rooms</h1><p>{'Book early. ' * 60}</p><table><tr><th>Room<th>Seats{rows}</table>"})

@@ -60,6 +60,39 @@ def test_a_condition_that_the_task_does_not_set_gives_no_result(desk, ollama):
     assert desk.run("What is the total rent in ledger.dat?", "task")["output"] == 900
 
 
+def test_a_condition_that_the_code_forgets_is_applied_or_gives_no_result(desk, ollama):
+    desk.add({"jobs.csv": "kind,ms\nlogin,100\nexport,900\nexport,700\n"})
+    replies(ollama, "print(sum(item['ms'] for item in items) / len(items))")
+    assert desk.run("In jobs.csv, what is the average ms of the export jobs?", "task", memory=False)["output"] == 800
+    assert desk.run("In jobs.csv, what is the average ms, without export?", "task", memory=False)["answer"] is None
+
+
+def test_a_result_is_of_the_sort_that_was_asked_for(desk, ollama):
+    desk.add({"marks.csv": "pupil,mark\nJon,88\nKai,64\n"})
+    replies(ollama, "print(min(items, key=lambda item: item['mark']))")
+    assert desk.run("In marks.csv, what is the lowest mark?", "task", memory=False)["output"] == 64
+    replies(ollama, "print(min(item['mark'] for item in items))")
+    assert desk.run("In marks.csv, who has the lowest mark?", "task", memory=False)["answer"] is None
+
+
+def test_units_are_converted_without_the_model(desk, ollama):
+    for task, value in [
+        ("Convert 98.6 degrees Fahrenheit to Celsius.", 37),
+        ("Convert 212 degrees Fahrenheit to Celsius.", 100),
+        ("What is -40°C in °F?", -40),
+        ("How many feet are in 3 miles?", 15840),
+        ("Convert 1,500 square metres to hectares", 0.15),
+    ]:
+        assert desk.run(task, "task")["output"] == pytest.approx(value)
+    assert not ollama.chats
+
+
+def test_how_many_more_is_a_difference_and_not_two_figures(desk, ollama):
+    questions = ["What does the Tug weigh?", "What does the Skiff weigh?"]
+    replies(ollama, {"questions": questions}, "print(tug_weigh - skiff_weigh)")
+    assert desk.run("How many more kilos does the Tug weigh than the Skiff?", "task")["output"] == 17
+
+
 def test_subordinates_look_up_one_subject_each_and_share_the_budget(desk, ollama):
     questions = ["What does the Skiff weigh?", "What does the Tug weigh?"]
     replies(ollama, {"questions": questions}, "print(skiff_weigh + tug_weigh)")

@@ -8,6 +8,7 @@ import re
 from nightdesk.agents.context import URL, Context
 from nightdesk.agents.outside import fitting_tool
 from nightdesk.agents.state import ToolName
+from nightdesk.agents.units import conversion
 from nightdesk.models.forms import one_of
 from nightdesk.research.english import proper_names
 from nightdesk_memory.text import terms
@@ -28,9 +29,10 @@ PURPOSES: dict[ToolName, str] = {
 _SHELL = re.compile(r"(?i)\b(?:shell|terminal|bash|command|install|pip|workspace|chart|plot|numpy|pandas|matplotlib)\b")
 _COMPUTES = re.compile(
     r"(?i)\d|\b(?:total|sum|combined|together|average|mean|median|differ\w+|ratio|per|percent\w*|times|calculate|compute"
-    r"|convert|count|\w+er than|\w+er is|how (?:much|many \w+) (?:more|less|fewer)|which is|\w+est|most|least|sort|rank"
-    r"|reverse|ago|twice|half|double|csv)\b"
+    r"|convert|count|\w+er than|\w+er is|how (?:much|many(?: \w+)?) (?:more|less|fewer|before|after)"
+    r"|which is|\w+est|most|least|sort|rank|reverse|ago|twice|half|double|csv)\b"
 )
+_ABOUT_ITS_OWN_TEXT = re.compile(r"(?i)\b(?:words|letters|characters|vowels|digits|times)\b.* (?:in|of|have|has) [\"“]")
 _MEMORY = re.compile(r"(?i)^(?:please )?(?:remember|note|keep in mind)\b|\bdo you remember\b")
 _SEARCH = re.compile(
     r"(?i)^(?:please )?(?:search|(?:find|list|show)(?: me)?(?: all| the)? (?:documents|pages|sources|passages))\b"
@@ -102,7 +104,7 @@ def _ways_to_compute(context: Context) -> list[ToolName]:
 def _subjects(context: Context) -> list[str] | None:
     """What the task names that the sources may know. None if it seems to need no source."""
     text = re.sub(r"[\"“`].*?[\"”`]", "", context.text[:2000])
-    if _SHELL.search(text):
+    if _SHELL.search(text) or _ABOUT_ITS_OWN_TEXT.search(context.text[:2000]) or conversion(context.text):
         return None
     corpus, named = context.corpus(), proper_names(text)
     units = {"Celsius", "Fahrenheit", "Kelvin", "Python", "Fibonacci", "Roman", "CSV", "JSON"}

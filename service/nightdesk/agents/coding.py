@@ -7,8 +7,10 @@ from pathlib import Path
 
 from nightdesk.agents.context import Context
 from nightdesk.agents.host import Host
-from nightdesk.agents.script import Opening, as_function, invented_conditions, left_out
+from nightdesk.agents.script import Opening, as_function
+from nightdesk.agents.slips import cut_to_its_figure, invented_conditions, left_out, with_its_condition, wrong_shape
 from nightdesk.agents.state import Step
+from nightdesk.agents.units import conversion
 
 CODE_TOKENS = 320
 LONGEST_COMPLAINT = 400
@@ -26,11 +28,13 @@ def python(context: Context, step: Step) -> None:
         opening.add_fact(question, answer or "")
     for source in [*files, *state.pages]:
         opening.add_data(source, Host(context).load(source), context.text)
+    step.input = step.input or ("" if state.tried("python") else conversion(context.text))
     start = "\n".join(["```python", *opening.shown, "```"]) if opening.shown else ""
     if not (step.input or _write(context, step, "python", start)):
         return
     try:
         code = as_function(opening, step.input)
+        code = cut_to_its_figure(context.text, with_its_condition(context.text, code, opening))
     except (SyntaxError, ValueError, RecursionError) as error:
         step.ok, step.result = False, f"SyntaxError: {error}"
         return
@@ -46,6 +50,8 @@ def python(context: Context, step: Step) -> None:
         step.ok, step.result = False, f"The task sets no condition on {' or '.join(invented)}. Use all the items."
     elif (unused := left_out(context.text, code, opening)) and (state.facts or not is_last_try):
         step.ok, step.result = False, f"The code does not use {' or '.join(unused)}, which the task needs."
+    elif slip := wrong_shape(context.text, value, opening):
+        step.ok, step.result = False, slip
     else:
         step.result, state.code, state.calls = str(value)[:2000], code, host.calls
         context.succeed(value if value != "" else f"Made {', '.join(done.files)}")

@@ -14,6 +14,7 @@ from nightdesk.agents.credentials import origin_of
 from nightdesk.agents.data import parse
 from nightdesk.agents.skillbook import HOST_FUNCTIONS, call_key
 from nightdesk.agents.state import NeedsApproval
+from nightdesk.agents.units import convert
 from nightdesk.errors import Cancelled, NightdeskError, OutOfBudget
 from nightdesk.recall.facts import notes_on, tell
 from nightdesk.research.ask import ask
@@ -192,6 +193,8 @@ class Host:
         self.trail.tape(
             "new note", text, lambda: tell(text, "facts", self.context.key, self.tools, self.trail.versions_read).id
         )
+
+    convert = staticmethod(convert)
 
     def save_table(self, name: str, rows: list[dict[str, Any]]) -> None:
         suffix = Path(name).suffix

@@ -3,10 +3,10 @@
 import ast
 import keyword
 import re
+from typing import Any
 
 from nightdesk.agents.data import described
 from nightdesk.agents.host import as_value
-from nightdesk.agents.lifting import unused_numbers
 from nightdesk_memory.text import STOP_WORDS
 
 _WORK = (ast.BinOp, ast.Call, ast.Compare, ast.Subscript, ast.For, ast.While, ast.AugAssign, ast.UnaryOp, ast.BoolOp)
@@ -19,6 +19,7 @@ class Opening:
         self.shown: list[str] = []
         self.real: list[str] = []
         self.names: set[str] = set()
+        self.rows: list[Any] = []  # the items of the data
 
     def add_fact(self, question: str, answer: str) -> None:
         words = [word for word in re.findall(r"[a-z\d]+", question.lower()) if word not in STOP_WORDS]
@@ -29,6 +30,7 @@ class Opening:
     def add_data(self, source: str, data: object, task: str) -> None:
         """`source` is a file's name or an address."""
         name = self._new_name("items" if isinstance(data, list) else "data")
+        self.rows += [row for row in data if isinstance(row, dict | list)] if isinstance(data, list) else []
         self.real.append(f"{name} = load({source!r})")
         self.shown.append(f"{self.real[-1]}\n# {described(name, data, task)}")
 
@@ -61,26 +63,6 @@ def as_function(opening: Opening, script: str) -> str:
     function = ast.parse("def run():\n    pass")
     function.body[0].body = [*ast.parse("\n".join(opening.real)).body, *body]  # type: ignore[attr-defined]
     return ast.unparse(ast.fix_missing_locations(function))
-
-
-def left_out(task: str, code: str, opening: Opening) -> list[str]:
-    """The task's figures, and the values looked up for it, that the code never uses."""
-    nodes = list(ast.walk(ast.parse(code)))
-    used = {node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load)}
-    return [
-        *unused_numbers(task, nodes),
-        *sorted(opening.names - used - ({"items", "data"} if "open(" in code else set())),
-    ]
-
-
-def invented_conditions(task: str, code: str, opening: Opening) -> list[str]:
-    """Values of the sample item that the code filters on, though the task never mentions them."""
-    tests = [
-        node for node in ast.walk(ast.parse(code)) if isinstance(node, ast.Compare) and type(node.ops[0]) is ast.Eq
-    ]
-    values = [side.value for test in tests for side in test.comparators if isinstance(side, ast.Constant)]
-    copied = [value for value in values if isinstance(value, str) and repr(value) in "".join(opening.shown)]
-    return [repr(value) for value in copied if value[:4].casefold() not in task.casefold()]
 
 
 def _return_last(body: list[ast.stmt]) -> None:

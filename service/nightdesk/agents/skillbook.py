@@ -31,6 +31,7 @@ HOST_FUNCTIONS = [
     "summarise",
     "remember",
     "save_table",
+    "convert",
 ]
 
 

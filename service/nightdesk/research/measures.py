@@ -161,7 +161,7 @@ def _period(text: str, place: int) -> float | None:
 
 
 @functools.cache
-def _registry() -> Any:
+def unit_registry() -> Any:
     import pint  # a third of a second
 
     return pint.UnitRegistry()
@@ -173,11 +173,11 @@ def _in_base_units(values: tuple[float, ...], kind: str, unit: re.Match[str]) ->
     name = unit[1].lower()
     if kind == "temperature":
         scale = "degF" if re.search(r"(?i)°f|fahr", unit[0]) else "kelvin" if name == "kelvin" else "degC"
-        return tuple(round(_registry().Quantity(value, scale).to("degC").magnitude, 1) for value in values)
+        return tuple(round(unit_registry().Quantity(value, scale).to("degC").magnitude, 1) for value in values)
     if kind == "data" and name.endswith("b"):
         name = name.upper().replace("I", "i").replace("KB", "kB")
     name = _PINT_NAMES.get(name, name)
-    if name not in _registry():
+    if name not in unit_registry():
         return None
-    factor = _registry().Quantity(1, name).to_base_units().magnitude
+    factor = unit_registry().Quantity(1, name).to_base_units().magnitude
     return tuple(value * factor for value in values) if math.isfinite(factor) else None

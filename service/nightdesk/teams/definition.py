@@ -159,7 +159,7 @@ def _load(text: str, what: str) -> Any:
             if plain.write(piece) and plain.tell() > 10 * LONGEST_FILE:
                 raise ValueError("its aliases stand for too much")
         return json.loads(plain.getvalue())
-    except (yaml.YAMLError, ValueError, TypeError, RecursionError) as error:
+    except (yaml.YAMLError, ValueError, TypeError, LookupError, AttributeError, RecursionError) as error:
         raise InvalidInput(f"{what}.yaml cannot be read: {' '.join(str(error).split())[:300]}") from None
 
 
