@@ -47,4 +47,5 @@ def test_the_command_line_saves_a_report_and_checks_a_file(tmp_path):
     done = cli("report", "Harbour Lane Cycles: warranty", "--in", EXAMPLES, "--out", tmp_path / "r.docx")
     assert done.returncode == 0 and "10 years" in str([p.text for p in docx.Document(tmp_path / "r.docx").paragraphs])
     (tmp_path / "flyer.txt").write_text("The frame warranty lasts 12 years.")
+    assert " 0 agree" in cli("check", EXAMPLES / "handbook.md", "--in", EXAMPLES).stdout  # not with its own copy
     assert "1 conflict" in cli("check", tmp_path / "flyer.txt", "--in", EXAMPLES).stdout

@@ -43,7 +43,7 @@ class Corpus:
         self._tape = tape
         self.page_versions: list[int] = []
         self.newer_than: int | None = None  # the library's latest version when this was last asked
-        self.left_out: str | None = None  # a document that is no evidence
+        self.left_out: set[str] = set()  # documents that are no evidence
         self.notes: set[int] = set()  # the versions that are the owner's word
         self._page_passages: list[int] = []
         self._page_index: KeywordIndex | None = None
@@ -111,7 +111,7 @@ class Corpus:
         )
 
     def load(self, ids: Iterable[int]) -> list[Passage]:
-        return [passage for passage in load_passages(self.indexes.database, ids) if passage.document != self.left_out]
+        return [p for p in load_passages(self.indexes.database, ids) if p.document not in self.left_out]
 
     def frequency(self, term: str) -> int:
         if term not in self._frequencies:

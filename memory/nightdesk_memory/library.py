@@ -99,6 +99,9 @@ class Library:
         query = _DOCUMENTS.where(is_named | (documents.c.id == name), documents.c.version > 0)
         return [Document(*row) for row in self.database.rows(query)]
 
+    def with_digest(self, digest: str | None) -> list[str]:
+        return [row.id for row in self.database.rows(sa.select(documents.c.id).where(documents.c.digest == digest))]
+
     def ending_in(self, name: str) -> list[Document]:
         query = _DOCUMENTS.where(documents.c.name.endswith(f"/{name}", autoescape=True), documents.c.collection != WEB)
         return [Document(*row) for row in self.database.rows(query.limit(20))]

@@ -78,7 +78,7 @@ class Host:
         for question in questions:
             self.trail.check()
             corpus = context.corpus()
-            corpus.left_out = self._document(without).id if without else None
+            corpus.left_out = self.tools.copies_of(self._document(without)) if without else set()
             corpus.notes |= set(self.notes(question) if context.memory else [])
             corpus.add_pages(corpus.notes)
             section = ask(question, corpus, self.tools, self.trail)

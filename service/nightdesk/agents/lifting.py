@@ -105,7 +105,7 @@ def with_values_of(text: str, skill: Skill) -> dict[str, Any] | None:
 
 
 def unused_numbers(task: str, nodes: list[ast.AST]) -> list[str]:
-    constants = [node.value for node in nodes if isinstance(node, ast.Constant)]
+    constants: list[Any] = [node.value for node in nodes if isinstance(node, ast.Constant)]
     constants += [-value for value in constants if type(value) in (int, float)]  # to Python, a sign is an operator
     return [
         task[literal.start : literal.end]

@@ -1,6 +1,7 @@
 """The commands for skills, approvals and credentials."""
 
 import json
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -122,6 +123,5 @@ def credential(
     elif delete:
         call("DELETE", "/credentials", params={"host": host})
     else:
-        call(
-            "PUT", "/credentials", json={"host": host, "header": header, "value": typer.prompt(header, hide_input=True)}
-        )
+        value = typer.prompt(header, hide_input=True) if sys.stdin.isatty() else sys.stdin.readline().strip()
+        call("PUT", "/credentials", json={"host": host, "header": header, "value": value})

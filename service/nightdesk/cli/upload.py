@@ -61,9 +61,8 @@ def upload(
     for name, cause in failed.items():
         progress.print(f"Could not read {name}: {cause}", style="yellow")
     where = "" if mirror else f" in the collection {collection}"
-    progress.print(
-        f"{len(files) - len(failed):,} documents{where}; {len(failed)} failed, {skipped} unsupported skipped."
-    )
+    read = len(files) - len(failed)
+    progress.print(f"{read:,} document{'s' * (read != 1)}{where}; {len(failed)} failed, {skipped} unsupported skipped.")
     return len(failed)
 
 

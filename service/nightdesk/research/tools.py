@@ -32,6 +32,10 @@ class Tools:
         found = self.tape("document", name, lambda: asdict(document) if (document := find()) else None)
         return Document(**found) if found else None
 
+    def copies_of(self, document: Document) -> set[str]:
+        """Its id, and those of the same file under other names. A copy confirms nothing."""
+        return set(self.tape("copies", document.id, lambda: self.library.with_digest(document.digest))) | {document.id}
+
     def corpus(self, collections: Sequence[str], pages: Sequence[int] = ()) -> Corpus:
         corpus = Corpus(self.embedding.indexes, self.encoders, collections, self.tape)
         corpus.add_pages(pages)

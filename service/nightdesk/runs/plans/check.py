@@ -19,6 +19,7 @@ def against_the_library(job: Job) -> None:
         return
     progress.subject = job.request.text if job.request.text == document.name else ""
     dossier = Dossier(Subject(""), job.tools.corpus(progress.collections), job.trail)
+    dossier.corpus.left_out = job.tools.copies_of(document) - {document.id}
     passages = load_range(library.database, first_id(document.version_id), 2 * DEPTHS[job.request.depth].statements)
     compare(job, dossier.statements(passages), dossier)
 
