@@ -136,6 +136,21 @@ def test_a_reference_list_ranks_below_the_text_that_it_belongs_to(api):
     assert (cited["source"], cited["locator"]) == ("paper.pdf", "p. 1")
 
 
+def test_a_pdf_s_wrapped_heading_is_one_and_its_contents_rank_low():
+    document = samples.new_pdf()
+    for heading, body in [
+        ("Contents", "\n".join(f"Part {n} {'. ' * 20}{n}" for n in range(1, 5))),
+        ("Looking after the harbour cranes and their\nlifting gear", "Grease the slewing ring every week. " * 30),
+    ]:
+        document.add_page()
+        for size, text in ((18, heading), (10, body)):
+            document.set_font_size(size)
+            document.multi_cell(0, size / 2, text, new_x="LMARGIN")
+    contents, chapter, *_ = read_file(bytes(document.output()), ".pdf").cuts
+    assert contents.kind == "reference"
+    assert chapter.heading == "Looking after the harbour cranes and their lifting gear"
+
+
 def test_a_percentage_in_a_sheet_stays_one():
     book = openpyxl.Workbook()
     for place, row in enumerate([["Plan", "Discount", "Label"], ["Basic", 0.07, 7], ["Plus", 1, 0.5]], 3):

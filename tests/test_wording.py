@@ -36,6 +36,12 @@ def test_a_sentence_is_made_to_stand_alone(text, heading, expected):
     assert (last.text, last.stands_alone) == (expected, True)
 
 
+def test_a_manual_s_sentences_stand_alone_under_their_heading():
+    text = "These scripts run as root.\nIt is necessary for a safe upgrade that scripts be idempotent."
+    said = reword(quotes_of(loose_passage(0, text, "About maintainer scripts")), Subject("maintainer scripts"), "about")
+    assert said[0].text == "The maintainer scripts run as root." and all(statement.stands_alone for statement in said)
+
+
 def test_what_cannot_be_resolved_is_not_guessed():
     assert not reworded("We charge a fee. It covers training.")[-1].stands_alone
     assert not reworded("We tested the sensor for a month.", voice="about")[-1].stands_alone

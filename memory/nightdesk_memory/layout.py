@@ -17,6 +17,7 @@ REFERENCES = re.compile(r"(?i)(?:[\dIVX]+\.? )?(?:references|bibliography|works 
 _WORK_CITED = re.compile(
     r"(?m)^(?:\[\d+\]|\d+\.)? ?[A-Z][\w-]+,? (?:[A-Z]\.|et al).*\b(?:19|20)\d\d\b|^\[\d+\] .*\b(?:19|20)\d\d\b"
 )
+_CONTENTS_LINE = re.compile(r"(?:\. ?){8}:? ?\d")
 _INVISIBLE = re.compile(
     r"\x1b\[[\d;]*m|"  # a terminal's colour codes
     r"[\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f\xad\u200b\u202a-\u202e\u2060\u2066-\u2069\ud800-\udfff\ufeff\ufffe\U000e0000-\U000e007f]"
@@ -121,7 +122,9 @@ class _Writer:
         for cut in (cut for cut in self.content.cuts if cut.kind == "prose"):
             is_listed = REFERENCES.fullmatch(cut.heading.rpartition(" > ")[2])
             words = text[cut.start : cut.end]
-            if len(_WORK_CITED.findall(words)) > 2 or (is_listed and re.search(r"\b(?:19|20)\d\d\b|(?i:doi)", words)):
+            is_contents = "contents" in (cut.heading or self.content.title).lower() and _CONTENTS_LINE.search(words)
+            is_a_list = is_contents or len(_WORK_CITED.findall(words)) > 2
+            if is_a_list or (is_listed and re.search(r"\b(?:19|20)\d\d\b|(?i:doi)", words)):
                 cut.kind = "reference"
         return self.content
 

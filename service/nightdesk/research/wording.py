@@ -48,7 +48,7 @@ _NEEDS_PREVIOUS = re.compile(
     r"^(?:\S+ ){,4}(?:it|them|they|her|his)\b|\b(?:that total|each of them|s?he said)\b"
     r"|^The \w+ (?:is|will) "
 )
-_EMPTY_IT = re.compile(r"It(?:['’]s| is| can be| may be) (?:\w+ ){1,3}(?:to|that)\b")
+_EMPTY_IT = re.compile(r"It(?:['’]s| is| can be| may be) (?:\w+ ){1,3}(?:for (?:\w+ ){1,5})?(?:to|that)\b")
 _GENERIC_HEADING = re.compile(r"(?:ship|ment|ing|ion|ance|ence|y|s|iew|ort|ice|are|ure|uct)$")
 _CONTRACTED = {"re": "are", "ve": "have", "ll": "will", "d": "would"}
 
@@ -95,7 +95,7 @@ def _reword(quote: Quote, previous: Statement | None, subject: Subject, voice: V
         framed = f"A {f'{name} ' * (name not in said)}user on {site_name(quote.passage)} writes: “{said}”"
         is_clear = not _LEANS_BACK.match(said) and not re.search(r"^(?:\S+ ){,3}(?:it|they)\b(?!.{25})", said)
         return Statement(framed, quote, voice, stands_alone=is_clear)
-    text, leans_on = _under_heading(text, quote), None
+    text, leans_on = _under_heading(_with_subject(text, quote, subject), quote), None
     if previous and (continued := _continuing(text, previous, subject)):
         text, leans_on = continued, previous.leans_on or previous.quote
     is_in_focus = previous is None or subject.is_in(previous.text) or not proper_names(previous.text)
@@ -129,6 +129,17 @@ def label_of(quote: Quote) -> str:
     if is_setting:
         return is_setting[1] or is_setting[2]
     return heading if is_release or (is_name and is_coined) else ""
+
+
+def _with_subject(text: str, quote: Quote, subject: Subject) -> str:
+    """Under a heading on maintainer scripts, "These scripts" in a paragraph's first sentence are those."""
+    core = subject.core
+    if subject.name or " " not in core or core.lower() not in quote.passage.heading.lower():
+        return text
+    if quote.start and quote.passage.text[quote.start - 1] != "\n":
+        return text
+    pointing = rf"\b([Tt])h(?:is|ese) {re.escape(core.split()[-1])}\b"
+    return re.sub(pointing, lambda found: f"{found[1]}he {core}", text, count=1)
 
 
 def _under_heading(text: str, quote: Quote) -> str:

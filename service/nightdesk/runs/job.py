@@ -141,7 +141,8 @@ class Job:
     def why_nothing(self, reason: str | None) -> str:
         progress = self.progress
         if progress.documents or progress.pages or progress.notes:
-            scope = f"Searched {progress.documents:,} documents" + (f" and {len(progress.pages)} pages" * progress.web)
+            scope = f"Searched {progress.documents:,} document{'s' * (progress.documents != 1)}"
+            scope += f" and {len(progress.pages)} pages" * progress.web
             return f"Insufficient evidence. {reason} {scope}."
         if progress.web:
             return "" if progress.web_failed else "Insufficient evidence. The web search found no pages."

@@ -66,7 +66,7 @@ class Exposition:
         )
         titled = corpus.mentioned(". ".join(word.capitalize() for word in self.topic.heading.split()), 2 * CANDIDATES)
         found |= dict.fromkeys(filter(self._heads, titled))
-        passages = [passage for passage in found if self.dossier.is_about(passage) and passage.kind != "code"]
+        passages = [passage for passage in found if self.dossier.is_about(passage) and passage.kind in ("prose", "row")]
         self.dossier.trail.read(passages)
         logits = self.encoders.ranker().score(self._query, [passage.in_context for passage in passages])
         scores = {
@@ -144,7 +144,9 @@ def _is_whole_sentence(statement: Statement) -> bool:
     if quote.passage.kind == "row" or (not text.isascii() and not re.search(r"[a-z]{3}", text)):
         return True
     is_fragment = (
-        text.endswith("...") or re.match(r"\(|[A-Z]+:", text) or (text[0].islower() and "_" not in text.split()[0])
+        text.endswith("...")
+        or re.match(r"\(|[A-Z]+:|\d\d?\.? [A-Z][a-z]", text)
+        or (text[0].islower() and "_" not in text.split()[0])
     )
     is_long_enough = len(statement.text.split()) >= 4 and re.search(r"[.!][\"”')]?$|^[^:]+[a-z]: ", text)
     return bool(is_long_enough) and not is_fragment

@@ -29,6 +29,7 @@ def digest(job: Job) -> None:
         visit.read([progress.subject])
     dossier = Dossier(Subject(""), job.tools.corpus([], progress.pages), job.trail)
     statements = dossier.statements(passage for page in progress.pages for passage in dossier.whole(page))
+    statements = [s for s in statements if s.quote.text != s.quote.passage.heading.split(" > ")[-1]]
     if len(statements) > (most := DEPTHS[job.request.depth].statements):
         job.trail.notice(f"At this depth, only the page's first {most:,} statements are given.")
     for heading, said in groupby(statements[:most], lambda s: s.quote.passage.heading or headline(s.quote.passage)):

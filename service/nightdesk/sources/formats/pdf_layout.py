@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from statistics import median
 from typing import NamedTuple
@@ -146,9 +146,28 @@ def _table(rows: list[list[str]]) -> list[Block]:
     return grid_blocks(rows, title_level=6)
 
 
+def _with_whole_headings(lines: Sequence[Line], body_size: int) -> list[Line]:
+    """A heading that fills its line may go on in the next."""
+    joined: list[Line] = []
+    for before, line in zip([None, *lines], lines, strict=False):
+        if (
+            before
+            and before.size == line.size >= 1.18 * body_size
+            and 0 < before.top - line.top < 1.7 * line.size
+            and len(before.text) > max(35, len(line.text))
+            and len(joined[-1].text + line.text) < 89
+            and not line.text[0].isdigit()
+        ):
+            joined[-1] = replace(joined[-1], pieces=[*joined[-1].pieces, *line.pieces])
+        else:
+            joined.append(line)
+    return joined
+
+
 def _prose(lines: Sequence[Line], body_size: int) -> Iterator[Block]:
     steps = [upper.top - lower.top for upper, lower in pairwise(lines) if upper.top > lower.top]
     leading, text = min(median(steps), 2 * body_size) if steps else 0, ""
+    lines = _with_whole_headings(lines, body_size)
     for before, line in zip([None, *lines], lines, strict=False):
         is_large = line.size >= 1.18 * body_size and len(line.text) < 90 and not line.text.endswith((".", ","))
         if (is_large and re.search(r"\w\w", line.text)) or REFERENCES.fullmatch(line.text):
