@@ -17,38 +17,9 @@ from nightdesk.cli.upload import upload
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 QUESTION = "When was Harbour Lane Cycles founded?"
-LISTS = [
-    "runs",
-    "collections",
-    "memory",
-    "skills",
-    "teams",
-    "schedules",
-    "batches",
-    "approvals",
-    "keys",
-    "audit",
-    "prompts",
-    "digest",
-    "status",
-]
-PAGES = [
-    "",
-    *[
-        "runs",
-        "morning",
-        "library",
-        "schedules",
-        "memory",
-        "skills",
-        "teams",
-        "prompts",
-        "keys",
-        "audit",
-        "health",
-        "metrics",
-    ],
-]
+BOTH = ["runs", "schedules", "memory", "skills", "teams", "prompts", "keys", "audit"]
+LISTS = [*BOTH, "collections", "batches", "approvals", "digest", "status"]
+PAGES = [*BOTH, "", "morning", "library", "health", "metrics"]
 
 
 def timings(home: Path, stored: int) -> dict[str, Figure]:
@@ -69,21 +40,23 @@ def timings(home: Path, stored: int) -> dict[str, Figure]:
     with serving(home, model="none", searxng_url="") as (service, _):
         pages = [*PAGES, f"runs/{report['id']}", f"runs/{report['id']}/transcript", f"schedules/{schedule}"]
         lists = {
-            name: _ms(lambda name=name: service.fetch("GET", f"/{name}"))
+            name: milliseconds(lambda name=name: service.fetch("GET", f"/{name}"))
             for name in [*LISTS, f"schedules/{schedule}/runs"]
         }
-        shown = {name: _ms(lambda name=name: service.fetch("GET", f"{service.url}/{name}")) for name in pages}
+        shown = {name: milliseconds(lambda name=name: service.fetch("GET", f"{service.url}/{name}")) for name in pages}
         print(lists, shown, sep="\n")
         chat = {"model": "nightdesk", "messages": [{"role": "user", "content": QUESTION}]}
         single = {
             "ms, slowest list call": max(lists.values()),
             "ms, slowest page": max(shown.values()),
             "ms to the first progress event": _first_event(service),
-            "ms, remembered answer, REST": _ms(lambda: timed_run(service, input=QUESTION)),
-            "ms, remembered answer, OpenAI protocol": _ms(lambda: service.call("POST", "/chat/completions", json=chat)),
-            "ms, remembered answer, command line": _ms(lambda: _command(home, "ask", QUESTION)),
-            "ms, `nightdesk --help`": _ms(lambda: _command(home, "--help")),
-            "ms, `nightdesk backup`": _ms(lambda: _command(home, "backup", str(home / "saved")), 1),
+            "ms, remembered answer, REST": milliseconds(lambda: timed_run(service, input=QUESTION)),
+            "ms, remembered answer, OpenAI protocol": milliseconds(
+                lambda: service.call("POST", "/chat/completions", json=chat)
+            ),
+            "ms, remembered answer, command line": milliseconds(lambda: command(home, "ask", QUESTION)),
+            "ms, `nightdesk --help`": milliseconds(lambda: command(home, "--help")),
+            "ms, `nightdesk backup`": milliseconds(lambda: command(home, "backup", str(home / "saved")), 1),
         }
     return {name: figure([value]) for name, value in single.items()}
 
@@ -106,12 +79,12 @@ def _first_event(service: Service) -> float:
     return 1000 * median(waits)
 
 
-def _command(home: Path, *arguments: str) -> None:
+def command(home: Path, *arguments: str) -> None:
     own = os.environ | {"NIGHTDESK_HOME": str(home)}
     subprocess.run([Path(sys.executable).with_name("nightdesk"), *arguments], env=own, check=True, capture_output=True)
 
 
-def _ms(work: Callable[[], object], times: int = 7) -> float:
+def milliseconds(work: Callable[[], object], times: int = 7) -> float:
     taken = []
     for _ in range(times):
         started = time.perf_counter()

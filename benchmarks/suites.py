@@ -9,6 +9,7 @@ from pathlib import Path
 from benchmarks import (
     air_gap,
     checker,
+    features,
     interfaces,
     library,
     memory,
@@ -152,6 +153,11 @@ class Bench:
         scenarios = [Scenario.from_folder(self.data / "competitor"), *map(Scenario.named, ("payroll", "robots"))]
         yield from teams.with_and_without_a_critic(self.service, self.web, scenarios).items()
 
+    def features(self) -> Rows:
+        rows = sorted(lines(self.data / "hotpotqa" / "corpus.jsonl")[::2], key=lambda row: " film" not in row["text"])
+        for title, count in features.SIZES.items():
+            yield title, features.timings(self.scratch / f"features-{count}", rows[:count])
+
     def interfaces(self) -> Rows:
         for stored in (1000, 10_000, 100_000):
             yield f"{stored:,} runs", interfaces.timings(self.scratch / f"interfaces-{stored}", stored)
@@ -200,6 +206,7 @@ SUITES: dict[str, Callable[[Bench], Rows]] = {
         Bench.clock,
         Bench.batches,
         Bench.teams,
+        Bench.features,
         Bench.interfaces,
         Bench.stress,
         Bench.workers,

@@ -84,7 +84,9 @@ def test_units_are_converted_without_the_model(desk, ollama):
         ("Convert 1,500 square metres to hectares", 0.15),
     ]:
         assert desk.run(task, "task")["output"] == pytest.approx(value)
-    assert not ollama.chats
+    assert "American gallon" in desk.run("Convert 5 gallons to litres", "task")["text"]
+    british = desk.run("Convert 5 imperial gallons to litres", "task")
+    assert british["output"] == pytest.approx(22.73045) and not british["notices"] and not ollama.chats
 
 
 def test_how_many_more_is_a_difference_and_not_two_figures(desk, ollama):

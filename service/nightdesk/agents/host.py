@@ -14,7 +14,7 @@ from nightdesk.agents.credentials import origin_of
 from nightdesk.agents.data import parse
 from nightdesk.agents.skillbook import HOST_FUNCTIONS, call_key
 from nightdesk.agents.state import NeedsApproval
-from nightdesk.agents.units import convert
+from nightdesk.agents.units import ambiguity, convert
 from nightdesk.errors import Cancelled, NightdeskError, OutOfBudget
 from nightdesk.recall.facts import notes_on, tell
 from nightdesk.research.ask import ask
@@ -194,7 +194,10 @@ class Host:
             "new note", text, lambda: tell(text, "facts", self.context.key, self.tools, self.trail.versions_read).id
         )
 
-    convert = staticmethod(convert)
+    def convert(self, amount: float, source: str, target: str) -> float:
+        if notice := ambiguity(f"{source} {target}"):
+            self.trail.notice(notice)
+        return convert(amount, source, target)
 
     def save_table(self, name: str, rows: list[dict[str, Any]]) -> None:
         suffix = Path(name).suffix

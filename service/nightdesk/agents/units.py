@@ -23,6 +23,12 @@ def convert(amount: float, source: str, target: str) -> float:
         raise ValueError(str(error)) from None
 
 
+def ambiguity(units: str) -> str:
+    found = re.search(r"(?i)(?<!imperial[ _])(?<!metric[ _])(?<!US[ _])\b(gallon|quart|pint|ton)s?\b", units)
+    other = "tonnes" if found and found[1].lower() == "ton" else f"imperial {found and found[0]}"
+    return f"This takes the American {found[1]}. Ask for {other} if you mean those." if found else ""
+
+
 def conversion(task: str) -> str:
     """The script for a task that is one conversion and nothing else."""
     found = next(filter(None, (pattern.fullmatch(task.strip(" .?")) for pattern in _TASKS)), None)
@@ -39,7 +45,8 @@ def conversion(task: str) -> str:
 def _unit(name: str) -> str:
     """Only names reach the library's parser, which would also work out an expression."""
     name = re.sub(r"(?i)^(?:degrees? |°)?([cf])$", lambda letter: f"deg{letter[1].upper()}", str(name).strip())
-    name = re.sub(r"(?i)^degrees? ", "", name)
+    name = re.sub(r"(?i)^(?:degrees?|US) ", "", name)
+    name = re.sub(r"(?i)^(imperial|metric) ", r"\1_", name)
     if not re.fullmatch(r"[^\W\d]{1,30}(?:[ /][^\W\d]{1,30}){0,3}", name):
         raise ValueError(f"{name[:40]!r} is not a unit")
     return "km/h" if name == "kph" else name.lower() if len(name) > 4 else name

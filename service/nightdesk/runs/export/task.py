@@ -28,7 +28,7 @@ def result_blocks(progress: Progress) -> Iterator[Block]:
     if progress.files:
         yield Paragraph([Span(f"Files: {', '.join(progress.files)}")])
     if task.code:
-        yield Heading("Computed by this code, which the chat model wrote", 2)
+        yield Heading("Computed by this code", 2)
         yield Code(task.code)
 
 

@@ -28,7 +28,7 @@ def team_blocks(state: TeamState) -> Iterator[Block]:
         else:
             yield from (Paragraph([Span(f"{claim.text} (calculated)")]) for claim in work.claims if not claim.citations)
         if work.code:
-            yield Heading("Computed by this code, which the chat model wrote", 2)
+            yield Heading("Computed by this code", 2)
             yield Code(work.code)
 
 
