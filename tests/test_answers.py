@@ -98,3 +98,16 @@ def test_silence_is_no_denial_and_one_row_is_no_ranking(api):
     )
     for question in ("Does Harbour Lane Cycles have a warranty hotline?", "Which sailor made the longest voyage?"):
         assert api.run(question)["answer"] is None, question
+
+
+def test_the_first_chapter_s_heading_does_not_name_the_second(api):
+    api.add({"inns.md": "# Varde Inn\n\nA night costs $85.\n\n# Selby Lodge\n\nA night costs $140.\n"})
+    assert api.run("What is the cost of a night at the Varde Inn?")["answer"] == "$85"
+    assert api.run("What is the cost of a night at the Selby Lodge?")["answer"] == "$140"
+
+
+def test_a_sentence_that_a_later_document_revises_gives_way_also_without_a_memory(api):
+    for name, cost in (("plan.txt", "$4.6 million"), ("update.txt", "$5.6 million")):
+        api.add({name: f"The new laboratory will cost {cost} to build and $300,000 a year to run."})
+    run = api.run("How much will the new laboratory cost to build?", memory=False)
+    assert run["answer"] == "$5.6 million" and "$4.6 million" in run["text"]

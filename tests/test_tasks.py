@@ -75,6 +75,14 @@ def test_a_result_is_of_the_sort_that_was_asked_for(desk, ollama):
     assert desk.run("In marks.csv, who has the lowest mark?", "task", memory=False)["answer"] is None
 
 
+def test_a_forgotten_import_and_a_miscounted_column_are_mended(desk, ollama):
+    replies(ollama, "print(statistics.median([5, 90, 33]))")
+    assert desk.run("What is the median of 5, 90, 33?", "task")["output"] == 33
+    desk.add({"hits.log": "/a 404 10\n/b 200 70\n/c 404 30\n"})
+    replies(ollama, "print(sum(item[2] == 404 for item in items))")
+    assert desk.run("In hits.log, how many requests had the status 404?", "task")["output"] == 2
+
+
 def test_units_are_converted_without_the_model(desk, ollama):
     for task, value in [
         ("Convert 98.6 degrees Fahrenheit to Celsius.", 37),

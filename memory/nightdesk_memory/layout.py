@@ -86,15 +86,23 @@ def tidy(text: str) -> str:
 
 
 def lay_out(blocks: Iterable[Block], title: str = "") -> Content:
-    writer = _Writer(tidy(title))
+    blocks = list(blocks)
+    writer = _Writer(tidy(title), _has_a_title(blocks))
     for block in blocks:
         writer.add(block)
     return writer.finish()
 
 
+def _has_a_title(blocks: list[Block]) -> bool:
+    """The first of several chapters is not what the others are about."""
+    tops = [place for place, block in enumerate(blocks) if isinstance(block, Heading) and block.level == 1]
+    is_paged = any(isinstance(block, Page) for block in blocks)
+    return len(tops) < 2 or tops[1] == tops[0] + 1 or is_paged
+
+
 class _Writer:
-    def __init__(self, title: str) -> None:
-        self.content = Content(title[:300])
+    def __init__(self, title: str, has_a_title: bool) -> None:
+        self.content, self.has_a_title = Content(title[:300]), has_a_title
         self.parts: list[str] = []
         self.length = 0
         self.headings: list[Heading] = []
@@ -144,7 +152,7 @@ class _Writer:
         if heading.text:
             self.bare_heading = (self._write(heading.text), self.length)
             self.headings.append(heading)
-            is_title = not self.page.is_file and (heading.level == 1 or not self.content.cuts)
+            is_title = self.has_a_title and not self.page.is_file and (heading.level == 1 or not self.content.cuts)
             self.content.title = self.content.title or heading.text[:300] * is_title
 
     def _keep_bare_heading(self, next_level: int) -> None:
@@ -198,7 +206,8 @@ class _Writer:
 
     def _repeats_title(self, heading: Heading) -> bool:
         title = self.content.title
-        return heading.text == title or (heading.level == 1 and (title in heading.text or heading.text in title))
+        is_alike = bool(title) and (title in heading.text or heading.text in title)
+        return heading.text == title or (heading.level == 1 and is_alike)
 
     def _cut(self, start: int, end: int, kind: PassageKind, row: str = "") -> None:
         path = [h.text[:150] for h in self.headings if not self._repeats_title(h)]

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from nightdesk.agents.context import Context
 from nightdesk.agents.host import Host
-from nightdesk.agents.script import Opening, as_function
-from nightdesk.agents.slips import cut_to_its_figure, invented_conditions, left_out, with_its_condition, wrong_shape
+from nightdesk.agents.script import MODULES, Opening, as_function
+from nightdesk.agents.slips import invented_conditions, left_out, mended, wrong_shape
 from nightdesk.agents.state import Step
 from nightdesk.agents.units import conversion
 
@@ -19,7 +19,7 @@ _INSTALL = re.compile(
     r"(?i)\binstall (?:the )?(?:(?:python )?(?:package|library) )?`?([a-z\d][\w.-]*[a-z\d](?:==[\w.]*\w)?)"
 )
 _MISSING = re.compile(r"No module named '([A-Za-z]\w*)")
-_SANDBOX_LACKS = "The sandbox has only math, statistics, decimal, json, csv, re, datetime, collections and itertools."
+_SANDBOX_LACKS = f"The sandbox has only {', '.join(MODULES)}."
 
 
 def python(context: Context, step: Step) -> None:
@@ -34,7 +34,7 @@ def python(context: Context, step: Step) -> None:
         return
     try:
         code = as_function(opening, step.input)
-        code = cut_to_its_figure(context.text, with_its_condition(context.text, code, opening))
+        code = mended(context.text, code, opening)
     except (SyntaxError, ValueError, RecursionError) as error:
         step.ok, step.result = False, f"SyntaxError: {error}"
         return

@@ -9,6 +9,7 @@ from nightdesk.agents.data import described
 from nightdesk.agents.host import as_value
 from nightdesk_memory.text import STOP_WORDS
 
+MODULES = ("math", "statistics", "decimal", "json", "csv", "re", "datetime", "collections", "itertools")
 _WORK = (ast.BinOp, ast.Call, ast.Compare, ast.Subscript, ast.For, ast.While, ast.AugAssign, ast.UnaryOp, ast.BoolOp)
 
 
@@ -60,9 +61,18 @@ def as_function(opening: Opening, script: str) -> str:
     for call in (node for statement in body for node in ast.walk(statement) if isinstance(node, ast.Call)):
         if ast.unparse(call.func) == "next" and call.args and isinstance(call.args[0], ast.GeneratorExp):
             call.args[0] = ast.Call(ast.Name("iter"), [call.args[0]], [])  # in Monty a generator expression is a list
+    body = [*ast.parse("".join(f"import {module}\n" for module in _forgotten_imports(body))).body, *body]
     function = ast.parse("def run():\n    pass")
     function.body[0].body = [*ast.parse("\n".join(opening.real)).body, *body]  # type: ignore[attr-defined]
     return ast.unparse(ast.fix_missing_locations(function))
+
+
+def _forgotten_imports(body: list[ast.stmt]) -> list[str]:
+    nodes = [node for statement in body for node in ast.walk(statement)]
+    bound = {node.asname or node.name for node in nodes if isinstance(node, ast.alias)}
+    bound |= {node.id for node in nodes if isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Load)}
+    used = {ast.unparse(node.value) for node in nodes if isinstance(node, ast.Attribute)}
+    return [module for module in MODULES if module in used - bound]
 
 
 def _return_last(body: list[ast.stmt]) -> None:

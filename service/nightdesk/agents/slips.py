@@ -36,7 +36,23 @@ def invented_conditions(task: str, code: str, opening: Opening) -> list[str]:
     return [repr(value) for value in copied if value[:4].casefold() not in task.casefold()]
 
 
-def with_its_condition(task: str, code: str, opening: Opening) -> str:
+def mended(task: str, code: str, opening: Opening) -> str:
+    """Told of these slips, a small model repeats them or writes something worse."""
+    return _cut_to_its_figure(task, _with_its_condition(task, _in_its_column(code, opening), opening))
+
+
+def _in_its_column(code: str, opening: Opening) -> str:
+    """A miscounted place: the code looks for a value in one column, and only another one has it."""
+
+    def mend(test: re.Match[str]) -> str:
+        places = {p for row in opening.rows for p, cell in _cells(row).items() if repr(cell) == test[2]}
+        is_by_place = len(places) == 1 and isinstance(place := places.pop(), int)
+        return f"item[{place}] == {test[2]}" if is_by_place and abs(place - int(test[1])) == 1 else test[0]
+
+    return re.sub(r"\bitem\[(\d+)\] == (\d{3,}\b(?!\.)|'[^']+')", mend, code)
+
+
+def _with_its_condition(task: str, code: str, opening: Opening) -> str:
     """If the task names a value that only some items have, and the code takes them all, it gets only those."""
     said = set(words(re.sub(r"\S+\.\w+", "", task))) - STOP_WORDS - set(words(code))
     for key in _cells(opening.rows[0]) if opening.rows and not re.search(r"\bif\b", code) else []:
@@ -50,7 +66,7 @@ def with_its_condition(task: str, code: str, opening: Opening) -> str:
     return code
 
 
-def cut_to_its_figure(task: str, code: str) -> str:
+def _cut_to_its_figure(task: str, code: str) -> str:
     """For "What is the highest price?", `max(items, key=price)` is the item and not yet its price."""
     ending = re.search(r"return (?:max|min)\(\w+, key=lambda (\w+): \1(\[[^\]]+\])\)$", code)
     return code + ending[2] if ending and _asks_for_a_figure(task) else code

@@ -31,7 +31,7 @@ def short_answer(question: Question, hits: Sequence[Passage], search: Search) ->
         return best
     # Readers prefer the plainest statement, even when a newer source has moved on.
     source = best.quotes[-1]
-    overruling = [candidate for candidate in candidates if overrules(candidate.quote, source, search)]
+    overruling = [c for c in candidates if overrules(c.quote, source, search) or _revises(c, best, search)]
     newer = overruling or [
         c for c in candidates if _is_newer(c.passage, source.passage) and not question.is_about_the_past
     ]
@@ -70,6 +70,20 @@ def overrules(quote: Quote, other: Quote, search: Search) -> bool:
         return False
     is_older = ours.published and theirs.published and ours.published < theirs.published
     return not is_older and search.coverage(ours.in_context) >= search.coverage(other.in_context) - 0.2
+
+
+def _revises(candidate: Candidate, answer: Answer, search: Search) -> bool:
+    """Where no date decides: the same sentence with another value, in a document that was added later."""
+    quote, other = candidate.quote, answer.quotes[-1]
+    ours, theirs = quote.passage, other.passage
+    return (
+        ours.version_id > theirs.version_id
+        and not (ours.public or theirs.public or ours.published or theirs.published)
+        and search.corpus.standing(ours) >= search.corpus.standing(theirs)
+        and quote.text.replace(candidate.text, "") == other.text.replace(answer.text, "")
+        and ours.heading == theirs.heading
+        and search.coverage(ours.in_context) >= search.coverage(theirs.in_context)
+    )
 
 
 def _is_newer(passage: Passage, other: Passage) -> bool:
