@@ -76,7 +76,7 @@ def test_a_result_is_of_the_sort_that_was_asked_for(desk, ollama):
 
 
 def test_a_forgotten_import_and_a_miscounted_column_are_mended(desk, ollama):
-    replies(ollama, "print(statistics.median([5, 90, 33]))")
+    replies(ollama, "middle = statistics.median([5, 90, 33])")
     assert desk.run("What is the median of 5, 90, 33?", "task")["output"] == 33
     desk.add({"hits.log": "/a 404 10\n/b 200 70\n/c 404 30\n"})
     replies(ollama, "print(sum(item[2] == 404 for item in items))")

@@ -64,7 +64,9 @@ class Matcher:
         ranked = [(others[i], float(closeness[i])) for i in np.argsort(-promise)]
         near = ranked[: min(CANDIDATES, int((promise > least + 0.13 * (fact.value is None)).sum()))]
         if fact.value is None:
-            return self._by_meaning(fact, near)
+            first = self._by_meaning(fact, near[:2])  # an agreement settles it, and spares judging the rest
+            is_settled = any(match.finding == "agreement" and not is_stale(match.other) for match in first)
+            return first if is_settled else first + self._by_meaning(fact, near[2:])
         equal = [pair for pair in ranked if pair[0].value and fact.value.equals(pair[0].value)][:3]
         agreements = self._agreements(fact, equal)
         if any(not is_stale(match.other) for match in agreements):
