@@ -111,3 +111,8 @@ def test_a_sentence_that_a_later_document_revises_gives_way_also_without_a_memor
         api.add({name: f"The new laboratory will cost {cost} to build and $300,000 a year to run."})
     run = api.run("How much will the new laboratory cost to build?", memory=False)
     assert run["answer"] == "$5.6 million" and "$4.6 million" in run["text"]
+
+
+def test_shorthand_is_read_as_the_sources_spell_it(api):
+    api.add({"tool.md": "The environment variable DEPOT_HOME names the folder for parcels. Logs go to the console."})
+    assert api.run("env var for the parcels folder")["answer"] == "DEPOT_HOME"

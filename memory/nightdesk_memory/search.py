@@ -23,14 +23,14 @@ _SHORTHAND = {
     "dir": "directory",
     "env var": "environment variable",
     "govt": "government",
-    "hr": "hour",
+    "hrs": "hours",
     "max": "maximum",
     "mgr": "manager",
     "msg": "message",
     "param": "parameter",
     "qty": "quantity",
     "repo": "repository",
-    "sec": "second",
+    "secs": "seconds",
     "yr": "year",
 }
 _SHORT_WORD = re.compile(rf"(?<!\S)({'|'.join(_SHORTHAND)})(s?)(?=[?,]?(?: |$))")

@@ -32,7 +32,7 @@ _COMPUTES = re.compile(
     r"|convert|count|\w+er than|\w+er is|how (?:much|many(?: \w+)?) (?:more|less|fewer|before|after)"
     r"|which is|\w+est|most|least|sort|rank|reverse|ago|twice|half|double|csv)\b"
 )
-_ABOUT_ITS_OWN_TEXT = re.compile(r"(?i)\b(?:words|letters|characters|vowels|digits|times)\b.* (?:in|of|have|has) [\"“]")
+_ABOUT_ITS_OWN_TEXT = re.compile(r"(?i)\b(?:words|letters|characters|vowels|digits)\b.* (?:in|of|have|has) [\"“]")
 _MEMORY = re.compile(r"(?i)^(?:please )?(?:remember|note|keep in mind)\b|\bdo you remember\b")
 _SEARCH = re.compile(
     r"(?i)^(?:please )?(?:search|(?:find|list|show)(?: me)?(?: all| the)? (?:documents|pages|sources|passages))\b"

@@ -60,9 +60,8 @@ def as_function(opening: Opening, script: str) -> str:
         raise SyntaxError("The script computes nothing. Work the result out in code.")
     for call in (node for statement in body for node in ast.walk(statement) if isinstance(node, ast.Call)):
         if ast.unparse(call.func) == "next" and call.args and isinstance(call.args[0], ast.GeneratorExp):
-            call.args[0] = ast.Call(
-                ast.Name("iter", ast.Load()), [call.args[0]], []
-            )  # in Monty a generator expression is a list
+            # In Monty a generator expression is a list.
+            call.args[0] = ast.Call(ast.Name("iter", ast.Load()), [call.args[0]], [])
     body = [*ast.parse("".join(f"import {module}\n" for module in _forgotten_imports(body))).body, *body]
     function = ast.parse("def run():\n    pass")
     function.body[0].body = [*ast.parse("\n".join(opening.real)).body, *body]  # type: ignore[attr-defined]
