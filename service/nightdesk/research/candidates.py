@@ -8,7 +8,7 @@ from nightdesk.research.claims import Quote, quotes_of
 from nightdesk.research.extract import SAYS_NOTHING, sentence_relevance
 from nightdesk.research.question import Question
 from nightdesk.research.signals import IDENTIFIER, Signs, Surroundings, Votes, occurrences
-from nightdesk.research.values import NUMBER
+from nightdesk.research.values import DATES, NUMBER, first_date
 from nightdesk_memory.encoders.network import in_parallel
 from nightdesk_memory.passage import Passage
 from nightdesk_memory.search import Search
@@ -125,9 +125,16 @@ def _answers_in(
     """Those that the passage holds, each with its most relevant sentence."""
     ranked = sorted(quotes_of(passage), key=lambda quote: -relevance[quote])
     if not _ASKS_ABOUT_THE_SOURCE.search(question.text):  # a byline's date is not when anything happened
-        ranked = [quote for quote in ranked if not SAYS_NOTHING.search(quote.text)]
+        ranked = [quote for quote in ranked if not SAYS_NOTHING.search(quote.text) and not _is_a_dateline(quote)]
     proposed = [*proposals, *(answer for quote in ranked[:2] for answer in _of_wanted_type(question, quote))]
     return dict(filter(None, (locate(answer, ranked) for answer in proposed if answer)))
+
+
+def _is_a_dateline(quote: Quote) -> bool:
+    """A web page's own date, on a line by itself."""
+    published = quote.passage.published if quote.passage.public else None
+    is_bare = any(pattern.fullmatch(quote.text) for pattern in DATES)
+    return bool(published and is_bare and first_date(quote.text) == published.timetuple()[:3])
 
 
 def _of_wanted_type(question: Question, quote: Quote) -> list[str]:
