@@ -7,6 +7,7 @@ from typing import NamedTuple
 from nightdesk_memory.corpus import Corpus
 from nightdesk_memory.keyword_index import name_keys
 from nightdesk_memory.passage import Passage
+from nightdesk_memory.spelling import respell
 from nightdesk_memory.text import is_english, mention_keys, names, terms, words
 
 LONGEST_QUERY = 1000
@@ -14,26 +15,6 @@ FIRST_CANDIDATES = 24
 HOP_CANDIDATES = 6
 HOPS = 3
 _ASKS_FOR_A_WORK = re.compile(r"(?i)\b(?:cite[sd]?|citations?|bibliography|reference list|references)\b")
-_SHORTHAND = {
-    "approx": "approximately",
-    "arg": "argument",
-    "avg": "average",
-    "db": "database",
-    "dept": "department",
-    "dir": "directory",
-    "env var": "environment variable",
-    "govt": "government",
-    "hrs": "hours",
-    "max": "maximum",
-    "mgr": "manager",
-    "msg": "message",
-    "param": "parameter",
-    "qty": "quantity",
-    "repo": "repository",
-    "secs": "seconds",
-    "yr": "year",
-}
-_SHORT_WORD = re.compile(rf"(?<!\S)({'|'.join(_SHORTHAND)})(s?)(?=[?,]?(?: |$))")
 
 
 class Hit(NamedTuple):
@@ -165,23 +146,3 @@ class _Facts(NamedTuple):
     keys: set[str]  # what the passage introduces
     mentions: set[str]
     names: set[str]
-
-
-def respell(corpus: Corpus, question: str) -> str:
-    """Mends shorthand and slips in lower-case words. A name is left alone: a near miss may well be someone else."""
-
-    def in_full(short: re.Match[str]) -> str:
-        """If the sources prefer that."""
-        full = _SHORTHAND[short[1]]
-        usual, shortened = (min(map(corpus.frequency, terms(form)), default=0) for form in (full, short[1]))
-        return full + short[2] if usual > shortened else short[0]
-
-    def mend(word: re.Match[str]) -> str:
-        found = terms(word[0])
-        if not found or corpus.frequency(found[0]):
-            return word[0]
-        letters = word[0]
-        swaps = (letters[:i] + letters[i + 1] + letters[i] + letters[i + 2 :] for i in range(1, len(letters) - 1))
-        return next((swap for swap in swaps if all(map(corpus.frequency, terms(swap)))), letters)
-
-    return re.sub(r"\b[a-z][a-z_]{4,40}\b", mend, _SHORT_WORD.sub(in_full, question))

@@ -3,10 +3,11 @@
 import re
 
 from nightdesk.research.check import NEGATION
-from nightdesk.research.english import lemmas, proper_names
+from nightdesk.research.english import proper_names
 from nightdesk.research.measures import in_digits
 from nightdesk.research.question import Question
 from nightdesk_memory.encoders import Encoders
+from nightdesk_memory.spelling import lemmas
 from nightdesk_memory.text import STOP_WORDS, terms, word_set, words
 
 # Words that phrase a question without changing what it asks.

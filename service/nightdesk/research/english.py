@@ -1,8 +1,8 @@
 """Just enough English grammar, from a dictionary, to tell a statement from a slogan and to change its subject."""
 
 import re
-from functools import lru_cache
 
+from nightdesk_memory.spelling import lemmas
 from nightdesk_memory.text import STOP_WORDS, names, word_set
 
 MODALS = word_set("can could may might must shall should will would cannot can't won't couldn't wouldn't didn't")
@@ -10,13 +10,6 @@ _IRREGULAR = {"are": "is", "were": "was", "have": "has", "do": "does", "aren't":
 _IRREGULAR |= {"haven't": "hasn't", "weren't": "wasn't"}
 _FINITE = MODALS | _IRREGULAR.keys() | set(_IRREGULAR.values())
 ADVERB = r"(?:now|also|still|never|always|often|just|then|already|even|all|both|(?!supply|apply|reply|rely)\w+ly)"
-
-
-@lru_cache(maxsize=50_000)
-def lemmas(word: str) -> dict[str, tuple[str, ...]]:
-    import lemminflect  # half a second, which questions need not pay
-
-    return dict(lemminflect.getAllLemmas(word.lower()))
 
 
 def is_common(word: str) -> bool:

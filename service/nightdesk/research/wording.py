@@ -11,7 +11,6 @@ from nightdesk.research.english import (
     is_common,
     is_finite,
     is_past,
-    lemmas,
     mid_sentence,
     proper_names,
     split_subject,
@@ -19,6 +18,7 @@ from nightdesk.research.english import (
 )
 from nightdesk.research.values import MONTH, first_date
 from nightdesk.research.voices import Subject, Voice, site_name
+from nightdesk_memory.spelling import lemmas
 from nightdesk_memory.text import STOP_WORDS
 
 _FIRST_PERSON = re.compile(r"\b(?:[Ww]e|[Oo]urs?|us|ourselves|I|[Mm]y|me)\b")

@@ -138,12 +138,16 @@ class Job:
             progress.pages = visit.corpus.page_versions
             self.keep_back(share - 1)
 
+    @property
+    def scope(self) -> str:
+        documents, pages = self.progress.documents, len(self.progress.pages)
+        on_the_web = f" and {pages} page{'s' * (pages != 1)}" if self.progress.web else ""
+        return f"{documents:,} document{'s' * (documents != 1)}{on_the_web}"
+
     def why_nothing(self, reason: str | None) -> str:
         progress = self.progress
         if progress.documents or progress.pages or progress.notes:
-            scope = f"Searched {progress.documents:,} document{'s' * (progress.documents != 1)}"
-            scope += f" and {len(progress.pages)} pages" * progress.web
-            return f"Insufficient evidence. {reason} {scope}."
+            return f"Insufficient evidence. {reason} Searched {self.scope}."
         if progress.web:
             return "" if progress.web_failed else "Insufficient evidence. The web search found no pages."
         which = f"The collection {', '.join(progress.collections)}" if progress.collections else "The library"

@@ -15,7 +15,7 @@ def search_the_web(job: Job) -> None:
 def answer(job: Job) -> None:
     progress, trail = job.progress, job.trail
     trail.check()
-    trail.emit("read", f"Searching {progress.documents:,} documents and {len(progress.pages)} pages")
+    trail.emit("read", f"Searching {job.scope}")
     corpus = job.corpus(progress.collections)
     question = likeliest(_readings(job, in_public=False), corpus)
     progress.question = question if question != job.request.text else ""
