@@ -27,7 +27,7 @@ from benchmarks.scenario import Scenario
 from nightdesk.cli.client import Service
 from nightdesk.cli.evaluate import ask_case, load_documents, recall
 from nightdesk.cli.research import mirror
-from nightdesk.cli.scoring import Case, Figure, figure, read_cases, summarise
+from nightdesk.cli.scoring import Case, Figure, Mark, figure, read_cases, summarise
 from nightdesk_memory.encoders import Encoders
 
 Rows = Iterator[tuple[str, dict[str, Figure]]]
@@ -176,10 +176,18 @@ class Bench:
         paragraphs = [row["text"] for row in lines(self.data / "hotpotqa" / "corpus.jsonl")[1::40]]
         yield "A source's own sentences", checker.own_sentences(self.service, paragraphs)
 
+    def _ask_tables(self, folder: Path, rows: list[dict]) -> list[tuple[Mark, Path]]:
+        asked = [(Case.model_validate(row), folder / row["table"]) for row in rows]
+        return [(ask_case(self.service, case, [mirror(self.service, [table])]), table) for case, table in asked]
+
+    def sheets(self) -> Rows:
+        folder = QUESTIONS / "sheets"
+        for name, file in (("Office sheets (tuned on)", "tuned.jsonl"), ("Never tuned on", "fresh.jsonl")):
+            yield name, summarise([mark for mark, _ in self._ask_tables(folder, lines(folder / file))])
+
     def tables(self) -> Rows:
         folder = self.data / "wikitablequestions"
-        asked = [(Case.model_validate(row), folder / row["table"]) for row in lines(folder / "questions.jsonl")[1::2]]
-        marks = [(ask_case(self.service, case, [mirror(self.service, [table])]), table) for case, table in asked]
+        marks = self._ask_tables(folder, lines(folder / "questions.jsonl")[1::2])
         yield "WikiTableQuestions", summarise([mark for mark, _ in marks])
         sample = [(mark, table) for mark, table in marks if table.stat().st_size <= LONGEST_TABLE][: self.baseline_size]
         yield "WikiTableQuestions sample, nightdesk", summarise([mark for mark, _ in sample])
@@ -212,6 +220,7 @@ SUITES: dict[str, Callable[[Bench], Rows]] = {
         Bench.workers,
         Bench.air_gap,
         Bench.checker,
+        Bench.sheets,
         Bench.tables,
     )
 }

@@ -1,4 +1,9 @@
+from types import SimpleNamespace
+
 from markdown_it import MarkdownIt
+
+from nightdesk_memory.spelling import respell
+from nightdesk_memory.text import terms
 
 SHIPS = {
     "a.md": "# Marlin Bay\n\nThe Marlin Bay is a cargo ship built on 4 May 1987 in Norway. She has 6 cranes.",
@@ -34,7 +39,7 @@ def test_two_things_are_looked_up_and_compared(api):
         ("Which is lighter, the Tug or the Barge?", "Barge"),
     ]:
         run = api.run(question)
-        assert (run["answer"], len(run["claims"])) == (answer, 2), question
+        assert (run["answer"], sum(len(claim["citations"]) for claim in run["claims"])) == (answer, 2), question
 
 
 def test_why_questions_get_a_cited_paragraph(api):
@@ -111,6 +116,11 @@ def test_a_sentence_that_a_later_document_revises_gives_way_also_without_a_memor
         api.add({name: f"The new laboratory will cost {cost} to build and $300,000 a year to run."})
     run = api.run("How much will the new laboratory cost to build?", memory=False)
     assert run["answer"] == "$5.6 million" and "$4.6 million" in run["text"]
+
+
+def test_a_slip_is_mended_and_a_real_word_is_not():
+    corpus = SimpleNamespace(frequency=terms("coastal trail field").count)
+    assert respell(corpus, "wihch caostal trial was filed three times") == "which coastal trial was filed three times"
 
 
 def test_shorthand_is_read_as_the_sources_spell_it(api):

@@ -43,6 +43,7 @@ DATA = made_of(
 QUESTIONS = made_of(
     "What¦Which¦How many¦Is¦Can¦did we find about¦the¦it¦they¦total¦average¦highest¦first¦difference between¦and¦or"
     "¦not¦more than¦before¦after¦in¦last¦in the past¦99999¦3¦1.200¦2026¦May¦years¦month¦Ann¦Bo"
+    "¦second¦top¦0th¦median¦share of¦growth¦from¦to¦in q1¦in May 2026¦on 2026-02-30¦at most¦$4¦2k"
     "¦name¦amount¦day¦?¦,¦\\¦(",
     " ",
     10,

@@ -1,8 +1,13 @@
 import pytest
+from benchmarks.suites import QUESTIONS, lines
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nightdesk.research.tables.columns import Column
+from nightdesk.research.question import Question
+from nightdesk.research.tables.columns import Column, Sheet
+from nightdesk.research.tables.compute import compute
+from nightdesk.research.tables.draft import draft_plan
+from nightdesk.sources.formats import read_file
 
 ORDERS = """Orders 2026
 Customer;Region;Date;Amount;Pallets
@@ -35,6 +40,32 @@ def test_counts_sums_extremes_and_filters_are_computed_and_cite_their_rows(api):
         assert [int(cited["locator"].split()[-1]) for cited in run["claims"][0]["citations"]] == rows
 
 
+def test_rankings_periods_shares_and_changes_are_computed_as_asked(api):
+    api.add({"orders.csv": ORDERS})
+    for question, answer in [
+        ("Which customer has the second highest amount?", "Alder"),
+        ("Who are the three largest customers by amount?", "Cedar, Alder, Birch"),
+        ("What is the total amount in February?", "1200"),
+        ("What is the total amount from January 2026 to February 2026?", "2500"),
+        ("How many orders were placed in the first quarter of 2026?", "5"),
+        ("What is the median amount?", "800"),
+        ("What percentage of orders are from the South?", "40%"),
+        ("What share of the amount came from the North?", "80.01%"),
+    ]:
+        assert api.run(question)["answer"] == answer, question
+
+
+def test_questions_on_office_sheets_are_computed_rightly_or_not_at_all():
+    folder, computed = QUESTIONS / "sheets", []
+    for case in lines(folder / "tuned.jsonl"):
+        sheet = Sheet(read_file((folder / case["table"]).read_bytes(), ".csv").tables[0], case["table"])
+        plan = draft_plan(Question(case["question"]), sheet, True)
+        if result := plan and compute(plan, sheet):
+            computed.append(case)
+            assert set(result.text.split(", ")) == set(case["answer_items"]), case["question"]
+    assert len(computed) > 100
+
+
 def test_a_stated_limit_is_read_from_its_row(api):
     rows = "<tr><td>columns per table<td>1,600<tr><td>indexes per table<td>90<tr><td>name length<td>63"
     api.add({"limits.html": f"<h1>Limits</h1><p>{'Mind. ' * 120}</p><table><tr><th>Item<th>Upper Limit{rows}</table>"})
@@ -54,6 +85,10 @@ def test_what_a_table_does_not_hold_is_not_counted(api):
         "How many orders were cancelled?",
         "How many orders from the North were cancelled?",
         "how many orders are from the west?",
+        "How many orders were cancelled in the North?",
+        "How many complaints came from the North?",
+        "Which customer has the highest amount per pallet?",
+        "How many pallets did the North lose?",
     ):
         assert api.run(question)["outcome"] == "not_found", question
 
@@ -62,6 +97,8 @@ def test_what_a_table_does_not_hold_is_not_counted(api):
     ("table", "question", "cause"),
     [
         ("Item,Amount\nNut,1.200\nBolt,950\n", "What is the total amount?", "thousands separator"),
+        ("Item,Weight\nNut,900 kg\nBolt,2 t\n", "Which item is the heaviest?", "mixes units: kg, t"),
+        ("Item,Amount\nNut,$90\nBolt,€80\n", "What is the total amount?", "mixes units: $, €"),
         ("Item,Date\nNut,01/02/2026\nBolt,02/01/2026\n", "Which item has the latest date?", "day or month"),
     ],
 )
@@ -76,7 +113,7 @@ def test_a_large_model_fills_the_plan_from_the_real_columns(start, ollama):
     ollama.script = lambda prompt: {"operation": "highest", "column": "Customer", "by": "Pallets"}
     api = start()
     api.add({"orders.csv": ORDERS})
-    assert api.run("Which customer had the biggest shipment?")["answer"] == "Cedar"
+    assert api.run("Which one took the most pallets?")["answer"] == "Cedar"
     assert set(ollama.chats[0]["format"]["properties"]["column"]["enum"]) == {
         "Customer",
         "Region",

@@ -51,7 +51,7 @@ def ask(text: str, corpus: Corpus, tools: Tools, trail: Trail) -> Section:
         answer = consult(question, answer, hits, search, tools, trail)
     if answer is None and not question.is_english:
         return _explain(question, search, KEY_SENTENCE, tools, trail)
-    if answer is None or answer.confidence < LEAST_CONFIDENCE or is_a_guess(question, answer):
+    if answer is None or answer.confidence < LEAST_CONFIDENCE or is_a_guess(question, answer, tools):
         return _decline(search)
     trail.read(quote.passage for quote in answer.quotes)
     outdated = [answer.outdated.citation()] if answer.outdated else []

@@ -2,10 +2,11 @@
 
 from nightdesk.research.claims import Claim, Section, row_quote
 from nightdesk.research.question import Question
-from nightdesk.research.tables.columns import AmbiguousValue, Sheet
+from nightdesk.research.tables.columns import AmbiguousValue
 from nightdesk.research.tables.compute import compute
 from nightdesk.research.tables.draft import draft_plan
 from nightdesk.research.tables.plan import settle
+from nightdesk.research.tables.stored import table_of
 from nightdesk.research.tools import Tools
 from nightdesk.trail import Trail
 from nightdesk_memory.search import Search
@@ -16,22 +17,15 @@ MOST_CITED_ROWS = 50
 def answer_from_table(question: Question, search: Search, tools: Tools, trail: Trail) -> Section | None:
     """None if the best match is not a table row, or the question needs no computing."""
     (row,) = search.most_relevant(1)
-    tables = tools.library.tables(row.version_id) if row.kind == "row" else []
-    stored = next((table for table in tables if table["spans"][0][0] <= row.start < table["spans"][-1][1]), None)
-    if stored is None:
+    if (table := table_of(row, tools)) is None:
         return None
-    sheet = Sheet(stored, row.context or row.source)
-    text = tools.library.text(row.document, row.version) or ""
-    is_own_sheet = (
-        row.locator.startswith("sheet ") and sum(other["columns"] == stored["columns"] for other in tables) == 1
-    )
-    is_whole_document = is_own_sheet or stored["spans"][-1][1] - stored["spans"][0][0] > 0.9 * len(text) - 200
+    stored, sheet, text, stands_alone = table
     try:
-        plan = draft_plan(question, sheet, is_whole_document)
+        plan = draft_plan(question, sheet, stands_alone)
         plan = plan and settle(plan, question, sheet, tools, trail)
         result = compute(plan, sheet) if plan else None
     except AmbiguousValue as error:
-        return Section(gap=str(error))
+        return None if " or " in question.core else Section(gap=str(error))  # two things are compared with their units
     if plan is None or result is None:
         return None
     cited = [row_quote(row, text, stored, number).citation() for number in result.rows[:MOST_CITED_ROWS]]

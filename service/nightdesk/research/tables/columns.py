@@ -4,7 +4,7 @@ import re
 from decimal import Decimal
 from functools import cached_property
 
-from nightdesk.research.values import MONTH, first_date, numbers
+from nightdesk.research.values import MONTH, UNITS, first_date, numbers
 from nightdesk_memory.layout import StoredTable
 from nightdesk_memory.text import terms
 
@@ -12,6 +12,8 @@ _SUMMARY_ROW = re.compile(r"(?i)(?:grand |sub-?)?totals?\b.{0,20}|sum:?|summe|ge
 _SLASHED_DATE = re.compile(r"(\d\d?)[./-](\d\d?)[./-](\d{4}|\d\d)\b")
 _CLOCK = re.compile(r"\+?\d+(?::\d\d)+(?:\.\d+)?")
 _LEADS_WITH_NUMBER = re.compile(r"[^\w\s]{0,3}\s?(?:[A-Z]{3} )?[-−]?\d")
+_UNIT = re.compile(rf"(?i)[$€£¥]|^(?:usd|eur|gbp|chf)\b|(?<=\d) ?(?:{'|'.join(UNITS.values())})(?!\w)")
+_CURRENCIES = {"usd": "$", "dollar": "$", "eur": "€", "euro": "€", "gbp": "£"}
 
 
 class AmbiguousValue(Exception):
@@ -47,6 +49,10 @@ class Column:
     def is_rank(self) -> bool:
         return bool(self.terms & {"rank", "place", "posit", "pos", "seed"}) and self.is_numeric
 
+    @property
+    def is_amount(self) -> bool:
+        return bool(self.terms & {"amount", "total", "sum", "valu"}) and self.is_numeric
+
     def counts(self, asked: list[str]) -> bool:
         """Whether "how many ..." means this column's sum. "Goals" is summed; "Route" numbers the routes."""
         name = re.sub(r"\s*\(.*", "", self.name)
@@ -60,7 +66,17 @@ class Column:
     def values(self) -> list[Decimal | None]:
         if self.is_date:
             return [self._date(cell) for cell in self.cells]
+        self._refuse_mixed_units()
         return [self._number(cell) if _LEADS_WITH_NUMBER.match(cell) else None for cell in self.cells]
+
+    def _refuse_mixed_units(self) -> None:
+        found = (_UNIT.search(cell) for cell in set(self._filled) if _LEADS_WITH_NUMBER.match(cell))
+        spellings = {unit[0].strip().lower().removesuffix("s") for unit in found if unit}
+        units = {_CURRENCIES.get(spelling, spelling) for spelling in spellings}
+        if len(units) > 1:
+            raise AmbiguousValue(
+                f"The column {self.name} mixes units: {', '.join(sorted(units))}. Convert them to one."
+            )
 
     @cached_property
     def _has_decimal_comma(self) -> bool:
@@ -108,6 +124,7 @@ class Sheet:
         self.title = title
         names = [name or f"column {place}" for place, name in enumerate(stored["columns"], 1)]
         self.columns = [Column(name, [row[place] for row in stored["rows"]]) for place, name in enumerate(names)]
+        self.header_terms = {term for column in self.columns for term in column.terms}
         # A row of totals would be counted twice, and a row of units under the header is no record.
         self.rows = [n for n, row in enumerate(stored["rows"]) if not any(map(_SUMMARY_ROW.fullmatch, row[:2]))]
         first = stored["rows"][0]

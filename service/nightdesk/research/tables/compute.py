@@ -1,7 +1,8 @@
 """Carries out a plan."""
 
-from collections import Counter
+from collections.abc import Callable
 from decimal import Decimal
+from statistics import mean, median
 from typing import NamedTuple
 
 from nightdesk.research.tables.columns import Column, Sheet
@@ -9,6 +10,11 @@ from nightdesk.research.tables.filters import matching_rows
 from nightdesk.research.tables.plan import Plan
 
 LONGEST_LIST = 12
+_TOTALS: dict[str, Callable[[list[Decimal]], Decimal]] = {
+    "sum": lambda values: sum(values, Decimal()),
+    "average": mean,
+    "median": median,
+}
 
 
 class Result(NamedTuple):
@@ -24,14 +30,16 @@ def compute(plan: Plan, sheet: Sheet) -> Result | None:
     match plan.operation:
         case "count":
             return Result(str(len({column.cells[row] for row in rows} - {""}) if plan.is_distinct else len(rows)), rows)
-        case "sum" | "average":
+        case "sum" | "average" | "median":
             values = _values(column, rows)
             if len(values) < 2:
                 return _cells(column, list(values))
-            return Result(
-                _shown(_total(list(values.values()), plan.operation)),
-                list(values),
-            )
+            return Result(_shown(_TOTALS[plan.operation](list(values.values()))), list(values))
+        case "share":
+            whole = _size(plan.by, sheet.rows)
+            return Result(_percentage(_size(plan.by, rows) / whole), rows) if whole > 0 else None
+        case "change":
+            return _change(plan, rows)
         case "difference":
             return _difference(plan, rows)
         case "highest" | "lowest":
@@ -48,8 +56,8 @@ def compute(plan: Plan, sheet: Sheet) -> Result | None:
     return _cells(column, rows)
 
 
-def _total(values: list[Decimal], operation: str) -> Decimal:
-    return sum(values, Decimal()) / (len(values) if operation == "average" else 1)
+def _size(measure: Column | None, rows: list[int]) -> Decimal:
+    return sum(_values(measure, rows).values(), Decimal()) if measure else Decimal(len(rows))
 
 
 def _values(column: Column, rows: list[int]) -> dict[int, Decimal]:
@@ -62,22 +70,30 @@ def _cells(column: Column, rows: list[int]) -> Result | None:
 
 
 def _extreme(plan: Plan, rows: list[int]) -> Result | None:
-    best = max if plan.operation == "highest" else min
-    if plan.by:
-        values = _values(plan.by, rows)
-        if plan.per_group:
-            groups: dict[str, list[Decimal]] = {}
-            for row, value in values.items():
-                groups.setdefault(plan.column.cells[row], []).append(value)
-            results = {name: _total(group, plan.per_group) for name, group in groups.items()}
-            values = {row: results[plan.column.cells[row]] for row in values}
-        extreme = best(values.values(), default=None)
-        return _cells(plan.column, [row for row, value in values.items() if value == extreme])
-    if plan.column.is_key or plan.is_open:
+    """Ranks rows by their value, or groups of rows by their total, their average or their size."""
+    if not plan.by and (plan.column.is_key or plan.is_open):
         return None
-    counts = Counter(cell for row in rows if (cell := plan.column.cells[row]))
-    most = best(counts.values(), default=None)
-    return _cells(plan.column, [row for row in rows if counts[plan.column.cells[row]] == most])
+    values = _values(plan.by, rows) if plan.by else {row: Decimal(1) for row in rows if plan.column.cells[row]}
+    groups: dict[object, list[int]] = {}
+    for row in values:
+        groups.setdefault(row if plan.by and not plan.per_group else plan.column.cells[row], []).append(row)
+    total, sign = _TOTALS[plan.per_group or "sum"], -1 if plan.operation == "highest" else 1
+    ranked = sorted((sign * total([values[row] for row in group]), group) for group in groups.values())
+    placed = {value for value, _ in ranked[plan.places.start : plan.places.stop]}  # those who tie share a place
+    winners = _cells(plan.column, [row for value, group in ranked if value in placed for row in group])
+    return winners and (winners._replace(rows=list(values)) if len(values) == 2 else winners)  # of two, cite both
+
+
+def _change(plan: Plan, rows: list[int]) -> Result | None:
+    """From the earliest row to the latest, if each date has one row."""
+    dates, values = _values(plan.by, rows) if plan.by else {}, _values(plan.column, rows)
+    if len(rows) < 2 or not len(set(dates.values())) == len(values) == len(rows):
+        return None
+    first, *_, last = sorted(rows, key=dates.__getitem__)
+    change = values[last] - values[first]
+    if plan.in_percent:
+        return Result(_percentage(change / values[first]), [first, last]) if values[first] > 0 else None
+    return Result(_shown(change), [first, last])
 
 
 def _difference(plan: Plan, rows: list[int]) -> Result | None:
@@ -85,12 +101,13 @@ def _difference(plan: Plan, rows: list[int]) -> Result | None:
     sides = [side for side in sides if len(side) < len(rows)]
     if len(sides) != 2:
         return None
-    first, second = (
-        sum(_values(plan.column, side).values(), Decimal()) if plan.column.is_numeric else Decimal(len(side))
-        for side in sides
-    )
+    first, second = (_size(plan.column if plan.column.is_numeric else None, side) for side in sides)
     return Result(_shown(abs(first - second)), rows)
 
 
 def _shown(value: Decimal) -> str:
     return f"{value:.4f}".rstrip("0").rstrip(".")
+
+
+def _percentage(share: Decimal) -> str:
+    return _shown(round(100 * share, 2)) + "%"

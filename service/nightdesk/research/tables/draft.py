@@ -4,95 +4,59 @@ import re
 
 from nightdesk.research.question import Question
 from nightdesk.research.tables.columns import Column, Sheet
-from nightdesk.research.tables.filters import find_filters, matching_rows
+from nightdesk.research.tables.filters import matching_rows
+from nightdesk.research.tables.limits import date_column
 from nightdesk.research.tables.plan import Plan
-from nightdesk_memory.text import terms, word_set
+from nightdesk.research.tables.request import Request
+from nightdesk.research.tables.vocabulary import PEOPLE, find_cues
+from nightdesk_memory.text import terms
 
-# The first cue that a question has gives the operation.
-CUES = {
-    "difference": r"difference|how (?:many|much) (?:more|fewer|less|longer|higher)",
-    "average": r"average|mean",
-    "next": r"next|(?:after|below|following|behind)(?! \d)",
-    "previous": r"previous|(?:before|above|prior to|preceding)(?! \d)",
-    "highest": r"(?<!at )most(?! recent)|highest|largest|biggest|greatest|longest|tallest|maximum|heaviest|dearest|top"
-    r"|(?:more|higher|larger|longer|taller|greater)(?= .*\bor\b)(?! than)",
-    "lowest": r"(?<!at )least|lowest|smallest|fewest|shortest|minimum|lightest|cheapest|fastest"
-    r"|(?:less|fewer|lower|smaller|shorter)(?= .*\bor\b)(?! than)",
-    "first": r"first(?! place)|earliest|oldest",
-    "last": r"last(?! year| month| week)|latest|most recent|newest|final",
-    "count": r"how many|number of|count",
-    "sum": r"total|sum|combined|altogether|how much",
-    "list": r"which|what|who|when|where|list|name",
-}
-_FILLER = word_set(
-    "table chart list row entri number total time amount name differ distinct uniq onli there overal togeth than other "
-    "besid except did get got place won win"
-)
-_COLUMN_WORDS = {"cheapest": "price cost", "dearest": "price cost", "expens": "price cost", "heaviest": "weight"}
-_COLUMN_WORDS |= {"lightest": "weight", "weigh": "weight", "tallest": "height", "fastest": "time", "cost": "price"}
-_ASKED_FOR = re.compile(
-    r"\b(?:how many|how much|number of|which|what|name)\b(?: (?:is|was|are|were|the|total|of|only))*((?: [\w'-]+){1,3})"
-)
-_TOTALLING = ("count", "sum", "average", "difference")
+_TALLYING = ("most", "least", "fewest", "more", "fewer")
+_SIZES = ("largest", "biggest", "greatest", "smallest", "highest", "lowest", "top")
 
 
-def draft_plan(question: Question, sheet: Sheet, is_whole_document: bool) -> Plan | None:
+def draft_plan(question: Question, sheet: Sheet, stands_alone: bool) -> Plan | None:
     """None if the question needs no computing, or says more than a plan could honour."""
     text = question.core.lower()[:500]
-    cues = {name: found for name, pattern in CUES.items() if (found := re.search(rf"\b(?:{pattern})\b", text))}
-    if not cues or question.is_yes_no or (question.wants_explanation and "difference" not in cues):
+    cues = find_cues(text)
+    if (
+        not cues
+        or question.is_yes_no
+        or (question.wants_explanation and cues.keys().isdisjoint(["difference", "change"]))
+    ):
         return None
-    draft = _Draft(text, cues, sheet)
-    if draft.drops_a_condition(is_whole_document):
+    request = Request(text, sheet)
+    if request.takes_several_steps or request.drops_a_condition(stands_alone):
         return None
-    plan = draft.plan()
+    plan = _Draft(request).plan()
     is_lookup = plan and plan.operation in ("list", "sum") and len(matching_rows(plan.filters, sheet)) <= 1
-    return None if plan and is_lookup and (plan.is_open or not is_whole_document) else plan
+    return None if plan and is_lookup and (plan.is_open or not stands_alone) else plan
 
 
 class _Draft:
-    def __init__(self, text: str, cues: dict[str, re.Match[str]], sheet: Sheet) -> None:
-        self.text, self.cues, self.sheet = text, cues, sheet
-        self.cue_terms = {term for found in cues.values() for term in terms(found[0])} | _FILLER
-        self.found = find_filters(text, sheet, self.cue_terms)
-        self.filters = [f for f in self.found if len(f.rows) < 0.9 * len(sheet.rows) or f.relation != "has"]
-        self.named = [f for f in self.filters if f.relation in ("is", "has")]
-        self.asked = [*terms(text), *(t for term in terms(text) for t in terms(_COLUMN_WORDS.get(term, "")))]
-        focus = terms(found[1]) if (found := _ASKED_FOR.search(text)) else []
-        self.focus = [term for term in focus if not any(term in f.used for f in self.named)]
-        self.free = [column for column in sheet.columns if all(column != f.column for f in self.named)]
+    def __init__(self, request: Request) -> None:
+        self.request, self.sheet, self.text, self.operation = request, request.sheet, request.text, request.operation
+        self.filters, self.named, self.asked, self.focus = request.filters, request.named, request.asked, request.focus
+        self.free = [column for column in self.sheet.columns if all(column != f.column for f in self.named)]
         self.numeric = [column for column in self.free if column.is_numeric]
-        self.dated = [column for column in sheet.columns if column.is_date]
-        textual = [column for column in sheet.columns if not column.is_numeric and not column.is_date]
-        self.label = max(textual, key=lambda column: len(set(column.cells)) > 0.7 * len(column.cells), default=None)
-        ignored = set() if self.named else {"next", "previous"}
-        ignored |= {"average"} if cues.keys() & {"highest", "lowest"} and re.match("which|who", text) else set()
-        self.operation = next((name for name in cues if name not in ignored), "list")
-
-    def drops_a_condition(self, is_whole_document: bool) -> bool:
-        """A word that the table cannot account for may be a condition: "... were cancelled?"."""
-        headers = [column.terms for column in self.sheet.columns]
-        explained = self.cue_terms.union(
-            terms(self.sheet.title), _COLUMN_WORDS, *headers, *(f.used for f in self.found)
-        )
-        said = terms(self.text.replace("n't", " not"))
-        dropped = set(said) - explained
-        if any(term in ("no", "not", "without", "each") or term[0].isdigit() for term in dropped):
-            return True
-        if not is_whole_document:
-            return bool(dropped)
-        if self.operation not in _TOTALLING:
-            return len(dropped) > 2 + bool(self.found)
-        grouped_by = {term for word in re.findall(r"\b(?:by|per|each) (\w+)", self.text) for term in terms(word)}
-        if any(column.terms and column.terms <= grouped_by and not column.is_numeric for column in self.free):
-            return True
-        # Harmless are the thing counted, and one word that leads up to a filter: "orders placed before May".
-        others = dropped - set(self.focus[:1])
-        return len(others) > bool(self.found) or not others.isdisjoint(said[-1:])
+        self.dated = date_column(self.text, self.sheet)
+        textual = [column for column in self.sheet.columns if not column.is_numeric and not column.is_date]
+        labels = (column for column in textual if len(set(column.cells)) > 0.7 * len(column.cells))
+        self.label = next(labels, next(iter(textual), None))
+        if self.text.startswith("who") and self.label and self.label.terms.isdisjoint(PEOPLE):
+            self.label = next((c for c in textual if c in self.free and c.terms & PEOPLE), self.label)
+        amounts = [column for column in self.numeric if column.is_amount]
+        self.only_amount = amounts[0] if len(amounts) == 1 else None
 
     def plan(self) -> Plan | None:
-        if self.operation in _TOTALLING:
+        if self.operation in ("count", "sum", "average", "median", "difference"):
             return self._total()
+        if self.operation == "share":
+            return self._share()
+        if self.operation == "change":
+            measure = _best(self.numeric, self.asked) if self.filters else None
+            in_percent = "share" in self.request.cues
+            return Plan("change", measure, self.dated, self.filters, in_percent=in_percent) if measure else None
         if self.operation in ("next", "previous"):
             return self._neighbour()
         is_choice = " or " in self.text and len(self.named) > 1 and self.named[-1].column == self.named[-2].column
@@ -104,21 +68,22 @@ class _Draft:
             return Plan("list", shown, None, self.filters, is_open=not column) if shown and is_usable else None
         if self.named and len(matching_rows(self.named, self.sheet)) <= 1:
             return None
-        if self.operation in ("highest", "lowest"):
-            return self._extreme(column)
-        shown = column or (self.label if self.text.startswith("who") else _best(self.free, self.asked) or self.label)
-        dated = self.dated or [c for c in self.sheet.columns if "date" in c.terms]  # a spreadsheet's day numbers
-        return Plan(self.operation, shown, next(iter(dated), None), self.filters, is_open=not column) if shown else None
+        return self._extreme(column) if self.operation in ("highest", "lowest") else self._end(column)
 
     def _asked_column(self, columns: list[Column]) -> Column | None:
         is_when = re.search(r"\bwhen\b|\b(?:what|which) (?:year|date)", self.text)
-        return _best(columns, self.focus) or (self.dated[0] if is_when and self.dated else None)
+        return _best(columns, self.focus) or (self.dated if is_when else None)
 
     def _total(self) -> Plan | None:
         operation, named = self.operation, self.named
+        groups = {term for word in re.findall(r"\b(?:by|per|each) (\w+)", self.text) for term in terms(word)}
+        if any(column.terms and column.terms <= groups and not column.is_numeric for column in self.free):
+            return None
         measures = [column for column in self.numeric if all(column != f.column for f in self.filters)]
         if operation != "count":
             measure = _best(measures, [*self.focus, *self.asked])
+            if operation != "difference":
+                measure = measure or _best(self.numeric, self.asked) or self.only_amount
         else:
             measure = _best([column for column in measures if column.counts(self.asked)], self.focus[:2])
             if named and named[0].column.is_key:
@@ -128,37 +93,55 @@ class _Draft:
             return Plan("sum" if operation == "count" else operation, measure, None, self.filters)
         counted = _best(self.sheet.columns, self.focus[:2])
         is_one_row = len(named) == 1 and named[0].column.is_key and named[0].relation == "is"
-        if operation in ("sum", "average") or is_one_row or (operation == "difference" and counted in self.dated):
+        if operation not in ("count", "difference") or is_one_row:
+            return None
+        if operation == "difference" and counted and counted.is_date:
             return None
         is_distinct = counted is not None and bool(
             re.search(r"\b(?:different|distinct|unique)\b", self.text)
-            or (not self.filters and counted.terms <= set(self.asked))
+            or (counted.terms <= set(self.asked) and counted in self.free and not counted.is_numeric)
         )
         return Plan(operation, counted or self.sheet.columns[0], None, self.filters, is_distinct)
 
-    def _neighbour(self) -> Plan:
-        anchor = min(self.named, key=lambda found: len(found.rows))
-        column = None if anchor.column.terms.intersection(self.focus) else self._asked_column(self.sheet.columns)
+    def _share(self) -> Plan | None:
+        """With conditions on two columns, it is not clear which of them makes the whole."""
+        if len({found.column for found in self.filters}) != 1:
+            return None
+        return Plan("share", self.filters[0].column, _best(self.numeric, self.focus[:2]), self.filters)
+
+    def _neighbour(self) -> Plan | None:
+        anchor = min(self.named, key=lambda found: len(found.rows), default=None)
+        if anchor is None:
+            return None
+        column = None if anchor.column.terms.intersection(self.focus[:1]) else self._asked_column(self.sheet.columns)
         return Plan(self.operation, column or anchor.column, None, [anchor])
 
+    def _end(self, column: Column | None) -> Plan | None:
+        """The first or the last row, by date if there is one."""
+        is_who = self.text.startswith("who")
+        shown = column or (self.label if is_who else _best(self.free, self.asked) or self.label)
+        by = self.dated or _best(self.sheet.columns, ["date"])  # a spreadsheet's day numbers
+        if is_who and "oldest" in self.asked and not (by and by.terms & {"birth", "born"}):
+            return None
+        return Plan(self.operation, shown, by, self.filters, is_open=not column) if shown else None
+
     def _extreme(self, column: Column | None) -> Plan | None:
-        operation, cue = self.operation, self.cues[self.operation]
-        by = _best(self.numeric, [*terms(self.text[cue.end() :])[:4], *self.asked])
+        operation, cue = self.operation, self.request.cues[self.operation]
+        by = _best(self.numeric, [*terms(cue.string[cue.end() :])[:4], *self.asked])
         if not column or column.is_key:
-            by = by or _best(self.numeric, ["total"])
+            by = by or _best(self.numeric, ["total"]) or (self.only_amount if cue[0] in _SIZES else None)
         wants_value = re.match(r"what (?:is|was)|what's|how", self.text)
         shown = (column or by or self.label) if wants_value else column if column and column != by else self.label
-        if shown is None:
+        if shown is None or not (by or cue[0] in _TALLYING or "count" in self.request.cues):
             return None
         if by and by.is_rank and cue[0] in ("highest", "top", "lowest"):
             operation = "lowest" if operation == "highest" else "highest"
-        plan = Plan(operation, shown, by, self.filters, is_open=not column)
+        is_open = not column and (shown.is_key or not shown.terms & PEOPLE)
+        plan = Plan(operation, shown, by, self.filters, is_open=is_open, places=self.request.places)
         if by and by != shown and not shown.is_key:
-            is_total = cue[0] in ("most", "least", "fewest", "more", "fewer") or (
-                "sum" in self.cues and "total" not in by.terms
-            )
-            is_average = "average" in self.cues and "averag" not in by.terms
-            plan.per_group = "average" if is_average else "total" if is_total else ""
+            is_total = cue[0] in _TALLYING or ("sum" in self.request.cues and "total" not in by.terms)
+            is_total = is_total and not re.search("expensive", self.text)
+            plan.per_group = "average" if "average" in self.request.cues else "sum" if is_total else ""
         return plan
 
 
