@@ -8,7 +8,7 @@ from nightdesk.research.values import MONTH, UNITS, first_date, numbers
 from nightdesk_memory.layout import StoredTable
 from nightdesk_memory.text import terms
 
-_SUMMARY_ROW = re.compile(r"(?i)(?:grand |sub-?)?totals?\b.{0,20}|sum:?|summe|gesamt")
+_SUMMARY_ROW = re.compile(r"(?i)(?:grand |sub-?)?totals?\b.{0,20}|\w+ totals?:?|sum:?|summe|gesamt")
 _SLASHED_DATE = re.compile(r"(\d\d?)[./-](\d\d?)[./-](\d{4}|\d\d)\b")
 _CLOCK = re.compile(r"\+?\d+(?::\d\d)+(?:\.\d+)?")
 _LEADS_WITH_NUMBER = re.compile(r"[^\w\s]{0,3}\s?(?:[A-Z]{3} )?[-−]?\d")
@@ -56,7 +56,9 @@ class Column:
     def counts(self, asked: list[str]) -> bool:
         """Whether "how many ..." means this column's sum. "Goals" is summed; "Route" numbers the routes."""
         name = re.sub(r"\s*\(.*", "", self.name)
-        return set(terms(name)[-1:]) <= set(asked) and (name.lower().endswith("s") or not self.is_key)
+        return set(terms(name)[-1:]) <= set(asked) and (
+            name.lower().endswith(("s", "count", "staff", "population")) or not self.is_key
+        )
 
     @cached_property
     def is_key(self) -> bool:

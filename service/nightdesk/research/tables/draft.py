@@ -8,7 +8,7 @@ from nightdesk.research.tables.filters import matching_rows
 from nightdesk.research.tables.limits import date_column
 from nightdesk.research.tables.plan import Plan
 from nightdesk.research.tables.request import Request
-from nightdesk.research.tables.vocabulary import PEOPLE, find_cues
+from nightdesk.research.tables.vocabulary import FILLER, PEOPLE, find_cues, meanings
 from nightdesk_memory.text import terms
 
 _TALLYING = ("most", "least", "fewest", "more", "fewer")
@@ -28,9 +28,16 @@ def draft_plan(question: Question, sheet: Sheet, stands_alone: bool) -> Plan | N
     request = Request(text, sheet)
     if request.takes_several_steps or request.drops_a_condition(stands_alone):
         return None
-    plan = _Draft(request).plan()
-    is_lookup = plan and plan.operation in ("list", "sum") and len(matching_rows(plan.filters, sheet)) <= 1
-    return None if plan and is_lookup and (plan.is_open or not stands_alone) else plan
+    draft = _Draft(request)
+    plan = draft.plan()
+    if plan is None or request.names_other_columns([plan.column, plan.by, draft.label]):
+        return None
+    if plan.is_open and not (plan.column == draft.label and plan.column.is_key):
+        return None
+    if plan.operation != "count" and any(found.is_vague for found in plan.filters):
+        return None
+    is_lookup = plan.operation in ("list", "sum") and len(matching_rows(plan.filters, sheet)) <= 1
+    return None if is_lookup and (plan.is_open or not stands_alone) else plan
 
 
 class _Draft:
@@ -85,7 +92,9 @@ class _Draft:
             if operation != "difference":
                 measure = measure or _best(self.numeric, self.asked) or self.only_amount
         else:
-            measure = _best([column for column in measures if column.counts(self.asked)], self.focus[:2])
+            noun = meanings(" ".join([term for term in self.focus if term not in FILLER][:1]))
+            tallies = [column for column in measures if column.counts(self.asked) and column.terms.intersection(noun)]
+            measure = _best(tallies, [*self.focus[:2], *noun, *self.asked])
             if named and named[0].column.is_key:
                 years = [c for c in measures if c.name[0].isdigit() and c.terms <= set(self.asked)]
                 measure = measure or _best(years, self.asked) or _best(measures, ["total"])
@@ -110,17 +119,19 @@ class _Draft:
         return Plan("share", self.filters[0].column, _best(self.numeric, self.focus[:2]), self.filters)
 
     def _neighbour(self) -> Plan | None:
-        anchor = min(self.named, key=lambda found: len(found.rows), default=None)
-        if anchor is None:
+        if len(self.filters) != 1 or not self.named:
             return None
+        (anchor,) = self.named
         column = None if anchor.column.terms.intersection(self.focus[:1]) else self._asked_column(self.sheet.columns)
-        return Plan(self.operation, column or anchor.column, None, [anchor])
+        is_unnamed = self.text.startswith("who") and (anchor.column.is_numeric or anchor.column.is_date)
+        return Plan(self.operation, column or (is_unnamed and self.label) or anchor.column, None, [anchor])
 
     def _end(self, column: Column | None) -> Plan | None:
         """The first or the last row, by date if there is one."""
         is_who = self.text.startswith("who")
         shown = column or (self.label if is_who else _best(self.free, self.asked) or self.label)
         by = self.dated or _best(self.sheet.columns, ["date"])  # a spreadsheet's day numbers
+        by = None if re.search(r"\blisted\b|\b(?:the|this) (?:list|table|chart|sheet)\b", self.text) else by
         if is_who and "oldest" in self.asked and not (by and by.terms & {"birth", "born"}):
             return None
         return Plan(self.operation, shown, by, self.filters, is_open=not column) if shown else None

@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from nightdesk.research.tables.columns import Column, Sheet
+from nightdesk.research.tables.vocabulary import FILLER, OF_A_FIGURE
 from nightdesk_memory.text import fold, terms, words
 
 _YES, _NO = ("yes", "true", "y"), ("no", "false", "n")
 _EXCLUDING = re.compile(
-    r"(?:other than|besides|except(?: for)?|excluding|apart from"
+    r"(?:\bnon|other than|besides|except(?: for)?|excluding|apart from"
     r"|not(?: \w+)?(?: in| from| by| an?)?|outside(?: of)?) (?:the )?$"
 )
 
@@ -25,6 +26,12 @@ class Filter:
     @property
     def names_a_value(self) -> bool:
         return self.relation in ("is", "has", "is in")
+
+    @property
+    def is_vague(self) -> bool:
+        """Words that several values hold, as opposed to one value's short name."""
+        is_partial = self.relation == "has" and not self.column.is_date
+        return is_partial and len({self.column.cells[row] for row in self.rows}) > 1
 
     def __str__(self) -> str:
         return f"{self.column.name} {self.relation} {self.value}"
@@ -48,7 +55,7 @@ def _ticked(text: str, columns: list[Column]) -> Iterator[Filter]:
 
 def _named_values(asked: list[str], sheet: Sheet, reserved: set[str]) -> list[Filter]:
     """Longest phrases first. A phrase counts if it is a whole cell, or a telling part of some."""
-    headers, title = sheet.header_terms, set(terms(sheet.title))
+    headers, vague = sheet.header_terms, reserved.union(sheet.header_terms, FILLER, OF_A_FIGURE, terms(sheet.title))
     keyed = {column: [f" {' '.join(_stems(cell))} " for cell in column.cells] for column in sheet.columns}
     joined = {column: "|".join(set(keys)) for column, keys in keyed.items()}
     free, filters = set(range(len(asked))), []
@@ -59,7 +66,7 @@ def _named_values(asked: list[str], sheet: Sheet, reserved: set[str]) -> list[Fi
             continue
         columns = [column for column in sheet.columns if key in joined[column]]
         whole = [column for column in columns if key in keyed[column]]
-        if not whole and (own <= title or not (terms(asked[start]) and terms(asked[end - 1]))):
+        if not whole and (own <= vague or not (terms(asked[start]) and terms(asked[end - 1]))):
             continue
         near = set(terms(" ".join(asked[max(start - 2, 0) : end + 2])))
         column = max(
@@ -101,5 +108,6 @@ def matching_rows(filters: list[Filter], sheet: Sheet) -> list[int]:
     """Several values named for one column are alternatives; all else must hold together."""
     groups: dict[object, set[int]] = {}
     for place, found in enumerate(filters):
-        groups.setdefault(found.column if found.names_a_value else place, set()).update(found.rows)
+        is_same_cell = found.relation == "has" and not found.rows.isdisjoint(groups.get(found.column, ()))
+        groups.setdefault(found.column if found.names_a_value and not is_same_cell else place, set()).update(found.rows)
     return sorted(set(sheet.rows).intersection(*groups.values()))

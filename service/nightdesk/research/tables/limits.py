@@ -93,6 +93,8 @@ def _limit(
             return None
         column = max(named or numeric, key=lambda c: len(c.terms & nearby[2]) / max(len(c.terms), 1))
         values = column.values
+        if scale := re.search(r"(?i)\b[mb]illion", column.name):  # "Fee (€ million)"
+            bound /= numbers(f"1 {scale[0]}")[0] if bound >= 100_000 else 1
     rows = {row for row, value in enumerate(values) if value is not None and compare(value, bound)}
     return Filter(column, f"is {relation}", amount, rows, column.terms)
 

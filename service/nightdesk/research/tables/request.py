@@ -1,11 +1,12 @@
 """A question, read against one table: what it asks for, of which rows, and which of its words are left over."""
 
 import re
+from collections.abc import Iterable
 
-from nightdesk.research.tables.columns import Sheet
+from nightdesk.research.tables.columns import Column, Sheet
 from nightdesk.research.tables.filters import find_filters
 from nightdesk.research.tables.limits import find_limits
-from nightdesk.research.tables.vocabulary import ANY_ROWS, CUES, FILLER, find_cues, meanings
+from nightdesk.research.tables.vocabulary import ANY_ROWS, CUES, FILLER, OF_A_FIGURE, find_cues, meanings
 from nightdesk.research.values import NUMBER_WORDS, ORDINALS
 from nightdesk_memory.text import terms
 
@@ -28,14 +29,14 @@ _GO_TOGETHER = [{"change", "share"}, {"average", "highest"}, {"average", "lowest
 class Request:
     def __init__(self, text: str, sheet: Sheet) -> None:
         self.sheet = sheet
-        text = text.replace("n't", " not")
+        text = re.sub(r"\bthe us\b", "the usa", text.replace("n't", " not"))  # "us" is a stop word
         if any(column.terms == {"age"} for column in sheet.columns):
             text = text.replace("oldest", "highest age").replace("youngest", "lowest age")
         self.places, self.text = _places(text)
         limits, self._rest = find_limits(self.text, sheet)
         cues = find_cues(self._rest)
-        self._reserved = FILLER.union(*(terms(found[0]) for found in cues.values()))
-        self._found = [*limits, *find_filters(self._rest, sheet, set(self._reserved))]
+        self._cue_terms = {term for found in cues.values() for term in terms(found[0])}
+        self._found = [*limits, *find_filters(self._rest, sheet, self._cue_terms)]
         self.filters = [f for f in self._found if len(f.rows) < 0.9 * len(sheet.rows) or f.relation != "has"]
         self.named = [f for f in self.filters if f.names_a_value]
         self.cues = {name: found for name, found in cues.items() if name in _GENERAL or not self._is_a_name(found)}
@@ -52,7 +53,9 @@ class Request:
     @property
     def operation(self) -> str:
         ranks_averages = self.cues.keys() & {"highest", "lowest"} and re.match("which|who", self.text)
-        return next((name for name in self.cues if not (name == "average" and ranks_averages)), "list")
+        ignored = {"average"} if ranks_averages else set()
+        ignored |= {"count", "sum"} if re.match(r"(?:in )?(?:who|which|when)\b", self.text) else set()
+        return next((name for name in self.cues if name not in ignored), "list")
 
     @property
     def takes_several_steps(self) -> bool:
@@ -62,6 +65,8 @@ class Request:
             return True
         if len(self.places) > 1 and "sum" in self.cues and re.match("what is|what was|how", self.text):
             return True
+        if self.text.startswith("how many") and particular & {"next", "previous"}:
+            return True
         is_span = re.search(r"\bbetween\b|\bfrom .* (?:to|until|through) ", self._rest) and len(self.named) > 1
         compares = is_span or (re.search("(?<!other) than ", self._rest) and " or " not in self._rest)
         return bool(compares) and self.operation not in ("difference", "change")
@@ -69,8 +74,10 @@ class Request:
     def drops_a_condition(self, stands_alone: bool) -> bool:
         """A word that the table cannot account for may be a condition: "... were cancelled?"."""
         headers = self.sheet.header_terms
-        known = self._reserved.union(terms(self.sheet.title), headers, *(f.used for f in self._found))
+        known = self._cue_terms.union(FILLER, terms(self.sheet.title), headers, *(f.used for f in self._found))
         known |= {"than", "between"} if len(self.named) > 1 else set()
+        if any(column.is_numeric and column.terms.intersection(self.asked) for column in self.sheet.columns):
+            known |= OF_A_FIGURE
         stems = {term[:5] for term in headers if len(term) > 5}  # "supply" for Supplier
         dropped = {t for t in terms(self._rest) if t not in known and t[:5] not in stems}
         dropped -= {term for word in self._rest.split() if headers & set(meanings(word)) for term in terms(word)}
@@ -78,9 +85,17 @@ class Request:
             return True
         return bool(dropped - self._names_for_rows() if stands_alone else dropped)
 
+    def names_other_columns(self, used: Iterable[Column | None]) -> bool:
+        """A column that is named and not used is a condition too: "... are over budget?"."""
+        known = self._cue_terms.union(FILLER, terms(self.sheet.title), *(f.used | f.column.terms for f in self._found))
+        known = known.union(self._names_for_rows(), *(column.terms for column in used if column))
+        return not self.sheet.header_terms.isdisjoint(set(terms(self._rest)) - known)
+
     def _names_for_rows(self) -> set[str]:
         """What the question may call the rows. A title such as "Invoices" has settled that they are no complaints."""
         if re.search(r"\b[^\W\d]{3,}[^\Ws]s\b", self.sheet.title):
+            return set(ANY_ROWS)
+        if self.operation in ("count", "sum") and not self.filters:  # "How many wins?" may be any part of the rows
             return set(ANY_ROWS)
         return {*ANY_ROWS, *terms(" ".join(_NAME_FOR_ROWS.findall(self._rest)))}
 

@@ -28,10 +28,13 @@ FILLER = frozenset(
     terms(
         """table chart sheet list row entry number total time amount name different distinct unique only overall
         together other currently now often common frequent single please tell show give
-        get got place win won work make made go went gone come came take took belong base locate live hold held play
-        appear feature receive score record occur happen use report compete participate finish rank sell sold
-        spend spent buy bought assign own found need require pay"""
+        done place work make made go went gone come came take took belong base locate live hold held play
+        appear feature record occur happen use report compete participate finish rank assign own found"""
     )
+)
+# These narrow nothing only beside a column of figures: "How many units were sold?", but not "How many vans ...".
+OF_A_FIGURE = frozenset(
+    terms("get got win won receive score sell sold spend spent buy bought need require pay reading")
 )
 ANY_ROWS = frozenset(terms("people person employee staff member item product thing record line transaction"))
 PEOPLE = frozenset(terms("name person employee assignee owner manager author contact agent rep player customer client"))
@@ -40,6 +43,7 @@ _COLUMN_WORDS = {
     "heavier heaviest lighter lightest weigh": "weight",
     "taller tallest": "height",
     "fastest": "time",
+    "people staff employees": "headcount employees staff population",
     "earn earner paid": "salary wage pay earnings",
     "hired joined started": "start hire join",
     "spend spent": "amount cost expense",
