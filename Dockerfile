@@ -1,4 +1,4 @@
-FROM python:3.12.11-slim-bookworm AS build
+FROM python:3.14.8-slim-bookworm AS build
 RUN pip install --no-cache-dir uv==0.14.0
 WORKDIR /source
 ENV UV_PROJECT_ENVIRONMENT=/opt/nightdesk UV_COMPILE_BYTECODE=1
@@ -9,7 +9,7 @@ COPY skills skills
 COPY service service
 RUN uv sync --frozen --no-dev --no-editable
 
-FROM python:3.12.11-slim-bookworm
+FROM python:3.14.8-slim-bookworm
 RUN apt-get update && apt-get install -y --no-install-recommends tesseract-ocr && rm -r /var/lib/apt/lists
 RUN useradd --uid 1000 nightdesk && install -d -o nightdesk /data /sandbox
 COPY --from=build /opt/nightdesk /opt/nightdesk

@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+import sys
 import time
 from pathlib import Path
 
@@ -50,7 +51,7 @@ class Baselines:
     def peer(self, cases: list[Case], search_url: str, scratch: Path, *files: Path) -> list[Mark]:
         """smolagents' CodeAgent, in an environment of its own. A run that passes the cap counts as declined."""
         python = scratch / "peer" / "bin" / "python"
-        subprocess.run(["python3", "-m", "venv", python.parents[1]], check=True)
+        subprocess.run([sys.executable, "-m", "venv", python.parents[1]], check=True)
         subprocess.run([python, "-m", "pip", "install", "--quiet", PEER], check=True)
         marks = []
         for case in cases:

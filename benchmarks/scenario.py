@@ -26,7 +26,7 @@ class Scenario:
     expected: dict
 
     @classmethod
-    def from_folder(cls, folder: Path) -> "Scenario":
+    def from_folder(cls, folder: Path) -> Scenario:
         nights = [
             {f"/{path.relative_to(night)}": path.read_text() for path in night.rglob("*.html")}
             for night in sorted((folder / "web").iterdir())
@@ -36,7 +36,7 @@ class Scenario:
         return cls(nights, {path.name: path.read_bytes() for path in (folder / "internal").iterdir()}, expected)
 
     @classmethod
-    def named(cls, name: str) -> "Scenario":
+    def named(cls, name: str) -> Scenario:
         written = tomllib.loads((OWN / f"{name}.toml").read_text())
         later = dict(written["pages"])
         for page, edits in written["next_night"].items():

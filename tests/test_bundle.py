@@ -11,7 +11,7 @@ import pytest
 from air_gap import prove
 from conftest import cli
 
-from nightdesk.bundle import images
+from nightdesk.bundle import images, installer
 
 pytestmark = pytest.mark.skipif(not shutil.which("strace") and not os.environ.get("CI"), reason="needs strace")
 
@@ -52,6 +52,17 @@ def test_a_bundle_installs_and_works_with_no_network_and_names_a_damaged_part(en
         file.write(b"damage")
     refused = run(bundle, "install", tmp_path / "other")
     assert refused.returncode == 1 and part["name"] in refused.stderr and not (tmp_path / "other").exists()
+
+
+def test_the_installer_hands_over_to_the_python_that_the_wheels_fit(monkeypatch, tmp_path):
+    with zipfile.ZipFile(bundle := tmp_path / "bundle", "w") as archive:
+        archive.writestr("manifest.json", json.dumps({"python": "python3.99"}))
+        archive.write(installer.__file__, "__main__.py")
+    monkeypatch.setenv("PATH", str(tmp_path))
+    assert "needs python3.99, which is not on the PATH" in run(bundle, "install", "there").stderr
+    (python := tmp_path / "python3.99").write_text('#!/bin/sh\necho "$@"\n')
+    python.chmod(0o755)
+    assert run(bundle, "install", "there").stdout == f"{bundle} install there\n"
 
 
 def test_the_images_are_saved_where_docker_answers(monkeypatch, tmp_path):

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
-from typing import Protocol, TypeVar
+from typing import Protocol
 
 from nightdesk_memory.encoders import Encoders
 from nightdesk_memory.indexes import Indexes
@@ -13,16 +13,15 @@ from nightdesk_memory.passage import Passage, first_id, load_passages, load_rang
 from nightdesk_memory.text import is_english, mention_keys
 
 FEW_PAGE_PASSAGES = 60  # up to here every fetched passage is worth ranking
-T = TypeVar("T")
 
 
 class Taping(Protocol):
     """Gives what `work` gives, which is plain JSON. It may record that, or know it from a record."""
 
-    def __call__(self, name: str, arguments: object, work: Callable[[], T]) -> T: ...
+    def __call__[T](self, name: str, arguments: object, work: Callable[[], T]) -> T: ...
 
 
-def untaped(name: str, arguments: object, work: Callable[[], T]) -> T:
+def untaped[T](name: str, arguments: object, work: Callable[[], T]) -> T:
     return work()
 
 

@@ -3,6 +3,7 @@
 import logging
 import shutil
 import threading
+from itertools import batched
 from pathlib import Path
 
 import sqlalchemy as sa
@@ -48,10 +49,8 @@ class Indexes:
                 for index in self.vectors.values() if change.kind == "removed" else []:
                     index.remove(change.first_passage)
             embedded = [c.first_passage for c in rows if c.seq > self._vector_seq and c.kind == "embedded"]
-            for start in range(0, len(embedded), ROWS_AT_ONCE):
-                self._add_vectors(
-                    [*self.vectors][-1], vectors.c.first_passage.in_(embedded[start : start + ROWS_AT_ONCE])
-                )
+            for some in batched(embedded, ROWS_AT_ONCE, strict=False):
+                self._add_vectors([*self.vectors][-1], vectors.c.first_passage.in_(some))
             if any(change.kind != "embedded" for change in rows):
                 self.keywords.commit()
                 self._mark.write_text(f"{rows[-1].seq} {rows[-1].stamp}")

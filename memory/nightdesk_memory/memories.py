@@ -47,7 +47,7 @@ class Memory(BaseModel):
     seq: int = Field(default=0, exclude=True)
 
     @classmethod
-    def of(cls, kind: Kind, text: str, key: str, **fields: Any) -> "Memory":
+    def of(cls, kind: Kind, text: str, key: str, **fields: Any) -> Memory:
         return cls.model_validate(
             {"area": AREAS.get(kind, "solutions"), "kind": kind, "text": text, "key": key} | fields
         )
@@ -86,7 +86,7 @@ class Memories:
         self._index = _Index()
         self._index.follow(database)
 
-    def seen_by(self, owner: str, authors: Sequence[str]) -> "Memories":
+    def seen_by(self, owner: str, authors: Sequence[str]) -> Memories:
         """Finds only what these keys have stored, and retires only what the owner has."""
         view = copy.copy(self)
         view.owner, view._authors = owner, list(authors)

@@ -130,7 +130,7 @@ class Search:
         rarities = [sum(map(self.corpus.rarity, terms(phrase))) for phrase in phrases]
         return min(1.0, max(rarities, default=0) / self.corpus.rarity(""))
 
-    def _of(self, passage: Passage) -> "_Facts":
+    def _of(self, passage: Passage) -> _Facts:
         if passage not in self._facts:
             self._facts[passage] = _Facts(
                 set(terms(passage.in_context)),

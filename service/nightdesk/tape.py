@@ -4,12 +4,11 @@ import copy
 import hashlib
 import json
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 from nightdesk import errors
 from nightdesk.errors import NightdeskError
 
-T = TypeVar("T")
 Reel = dict[str, list[dict[str, Any]]]  # for each call, its outcomes in turn
 
 
@@ -21,7 +20,7 @@ class Recorder:
     def __init__(self) -> None:
         self.reel: Reel = {}
 
-    def __call__(self, name: str, arguments: object, work: Callable[[], T]) -> T:
+    def __call__[T](self, name: str, arguments: object, work: Callable[[], T]) -> T:
         outcomes = self.reel.setdefault(_label(name, arguments), [])
         try:
             value = work()
@@ -36,7 +35,7 @@ class Player:
     def __init__(self, reel: Reel) -> None:
         self._outcomes = {label: iter(outcomes) for label, outcomes in reel.items()}
 
-    def __call__(self, name: str, arguments: object, work: Callable[[], T]) -> T:
+    def __call__[T](self, name: str, arguments: object, work: Callable[[], T]) -> T:
         outcome = next(self._outcomes.get(_label(name, arguments), iter(())), None)
         if outcome is None:
             raise NotOnTape(name)

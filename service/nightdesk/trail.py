@@ -7,7 +7,7 @@ from collections.abc import Callable, Coroutine, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
@@ -16,7 +16,6 @@ from nightdesk_memory.corpus import Taping, untaped
 from nightdesk_memory.passage import Passage
 from nightdesk_memory.schema import now
 
-T = TypeVar("T")
 CallKind = Literal["model", "tool", "search", "fetch"]
 
 
@@ -79,7 +78,7 @@ class Trail:
         finally:
             call.seconds = round(time.monotonic() - started, 4)
 
-    def wait_for(self, work: Coroutine[Any, Any, T]) -> T:
+    def wait_for[T](self, work: Coroutine[Any, Any, T]) -> T:
         """Runs network work, and hangs up on it as soon as the run is cancelled or out of time."""
 
         async def watch() -> T:

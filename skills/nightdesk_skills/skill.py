@@ -47,7 +47,7 @@ class Skill:
     parameters: dict[str, tuple[Any, Any]]  # each one's type, and its default or ...
 
     @classmethod
-    def from_files(cls, files: dict[str, str]) -> "Skill":
+    def from_files(cls, files: dict[str, str]) -> Skill:
         if len(files) > MOST_FILES or sum(map(len, files.values())) > LARGEST:
             raise InvalidSkill(f"A skill has at most {MOST_FILES} files and {LARGEST // 2**20} MB.")
         for path in files:
@@ -75,15 +75,15 @@ class Skill:
         return cls(files, manifest, (parts[2] or "").strip(), examples, _parameters(files, manifest))
 
     @classmethod
-    def from_json(cls, files: str) -> "Skill":
+    def from_json(cls, files: str) -> Skill:
         return cls.from_files(json.loads(files))
 
     @classmethod
-    def from_folder(cls, folder: Path) -> "Skill":
+    def from_folder(cls, folder: Path) -> Skill:
         return cls.from_files(read_folder(folder))
 
     @classmethod
-    def compose(cls, name: str, description: str, metadata: dict[str, str], files: dict[str, str]) -> "Skill":
+    def compose(cls, name: str, description: str, metadata: dict[str, str], files: dict[str, str]) -> Skill:
         head = {"name": name, "description": description[:1024], "metadata": metadata}
         return cls.from_files(
             {MANIFEST: f"---\n{yaml.safe_dump(head, sort_keys=False, allow_unicode=True)}---\n"} | files
@@ -160,7 +160,7 @@ class WithoutAliases(yaml.SafeLoader):
             return (
                 self.construct_scalar(node) if node.tag.endswith(":timestamp") else super().construct_object(node, deep)
             )
-        except (ValueError, LookupError):
+        except ValueError, LookupError:
             raise yaml.YAMLError(f"the value in line {node.start_mark.line + 1} is not of its stated type") from None
 
 
@@ -191,6 +191,6 @@ def _parameters(files: dict[str, str], manifest: Manifest) -> dict[str, tuple[An
         kind = _TYPES.get(ast.unparse(argument.annotation), JsonValue) if argument.annotation else JsonValue
         try:
             found[argument.arg] = (kind, ast.literal_eval(default) if default else ...)
-        except (ValueError, TypeError):
+        except ValueError, TypeError:
             raise InvalidSkill(f"The default of {argument.arg} must be a plain value.") from None
     return found

@@ -3,14 +3,13 @@
 import threading
 import time
 from pathlib import Path
-from typing import TypeVar, cast
+from typing import cast
 
 from nightdesk_memory.encoders import catalog
 from nightdesk_memory.encoders.network import Network
 from nightdesk_memory.encoders.readers import SpanReader, TextReader
 from nightdesk_memory.encoders.scorers import Embedder, Entailer, Ranker
 
-N = TypeVar("N", bound=Network)
 KEPT_WHILE_IDLE = 300  # seconds, for a model that English questions do without
 
 
@@ -60,7 +59,7 @@ class Encoders:
             is_idle = model in self._loaded and time.monotonic() - self._last_used[model] > KEPT_WHILE_IDLE
             return is_idle and bool(self._loaded.pop(model))
 
-    def _load(self, model: catalog.HubModel, kind: type[N]) -> N:
+    def _load[N: Network](self, model: catalog.HubModel, kind: type[N]) -> N:
         with self._locks.setdefault(model, threading.Lock()):
             self._last_used[model] = time.monotonic()
             if model not in self._loaded:

@@ -18,7 +18,7 @@ class HubModel:
     repo: str
     revision: str
     licence: str = field(default="", compare=False)
-    tokenizer_from: "HubModel | None" = None
+    tokenizer_from: HubModel | None = None
 
     @property
     def name(self) -> str:

@@ -7,7 +7,7 @@ import threading
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import onnxruntime
@@ -15,14 +15,12 @@ from numpy.typing import NDArray
 from tokenizers import Tokenizer, Truncation
 
 Array = NDArray[Any]
-T = TypeVar("T")
-R = TypeVar("R")
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 CHARACTERS_PER_TOKEN = 12  # generous: only spares the tokenizer text that would be cut anyway
 _pool = ThreadPoolExecutor(min(CORES, 8), "encoder")
 
 
-def in_parallel(function: Callable[[T], R], items: Iterable[T]) -> list[R]:
+def in_parallel[T, R](function: Callable[[T], R], items: Iterable[T]) -> list[R]:
     """One text on each core beats all cores on one text."""
     is_nested = threading.current_thread().name.startswith("encoder")
     return list((map if is_nested else _pool.map)(function, items))

@@ -59,7 +59,7 @@ class TextReader(Network):
         super().__init__(folder)
         self.decoder = open_session(folder / "decoder.onnx")
 
-    def read(self, prompt: str) -> "Reading":
+    def read(self, prompt: str) -> Reading:
         ids = self.encode(prompt, limit=2 * WINDOW).ids
         memory = self.session.run(None, {"ids": np.array([ids]), "buckets": _buckets(len(ids), causal=False)})
         return Reading(self, {f"memory{index}": value for index, value in enumerate(memory)})

@@ -36,7 +36,7 @@ class Workshop:
     toolbox: Toolbox | None
     package_source: str | None
 
-    def seen_by(self, caller: Caller) -> "Workshop":
+    def seen_by(self, caller: Caller) -> Workshop:
         own = replace(self, skills=self.skills.seen_by(caller))
         if caller.is_limited:
             own.credentials = own.toolbox = None

@@ -64,7 +64,7 @@ class Skillbook:
             if known.get(stored.skill.name) != stored.skill.manifest.description:
                 self._index(stored)
 
-    def seen_by(self, caller: Caller) -> "Skillbook":
+    def seen_by(self, caller: Caller) -> Skillbook:
         """A skill that a run has taught holds that run's text, so it is seen by those who draw on its key's memory."""
         view = copy.copy(self)
         view._owner, view.memories = caller.owner, self.memories.seen_by(caller.owner, caller.authors)

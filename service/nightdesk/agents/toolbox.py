@@ -86,7 +86,7 @@ class Toolbox:
     def _wait(work: Any, name: str, seconds: float, trail: Trail) -> Any:
         try:
             return trail.wait_for(asyncio.wait_for(work, seconds))
-        except (Cancelled, OutOfBudget):
+        except Cancelled, OutOfBudget:
             raise
         except Exception as error:  # noqa: BLE001  (its transports' errors come in groups, and may hold secrets)
             cause = str(error) if isinstance(error, Unreadable) else type(error).__name__

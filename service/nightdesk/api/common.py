@@ -4,7 +4,7 @@ import asyncio
 import time
 from collections.abc import Callable, Iterator
 from itertools import islice
-from typing import Annotated, Generic, TypeVar
+from typing import Annotated
 
 from fastapi import Depends, Query, Request
 from fastapi.responses import StreamingResponse
@@ -14,7 +14,6 @@ from starlette.concurrency import run_in_threadpool
 from nightdesk.access.callers import Caller
 from nightdesk.desk import Desk
 
-T = TypeVar("T")
 JSON_LINES = "application/x-ndjson"
 # What a reader may send beside GET. None of it changes anything but the reader's own runs.
 READERS_MAY = ("start_run", "cancel_run", "replay_run", "decide", "check_claim", "complete_chat", "make_sign_in_link")
@@ -60,6 +59,6 @@ Cursor = Annotated[int, BeforeValidator(lambda cursor: cursor or 0), Query(ge=0,
 Limit = Annotated[int, Query(ge=1, le=1000)]
 
 
-class Listing(BaseModel, Generic[T]):
+class Listing[T](BaseModel):
     items: list[T]
     next: str | None = None

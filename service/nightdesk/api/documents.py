@@ -51,7 +51,7 @@ class StoredDocument(BaseModel):
     origin: str | None = Field(description="What the sender gave in the form field `origins`, one for each file.")
 
     @classmethod
-    def of(cls, document: Document) -> "StoredDocument":
+    def of(cls, document: Document) -> StoredDocument:
         status = "failed" if document.error else "ready"
         return cls.model_validate(
             vars(document) | {"status": status, "sha256": document.digest, "skipped": document.skipped or []}

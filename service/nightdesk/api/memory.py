@@ -43,7 +43,7 @@ class Remembered(BaseModel):
     created: datetime
 
     @classmethod
-    def of(cls, memory: Memory) -> "Remembered":
+    def of(cls, memory: Memory) -> Remembered:
         data = memory.data.get("claim", memory.data)
         shown = ("citations", "answer", "correction", "paid_off", "fruitless", "sources")
         source = (

@@ -128,7 +128,7 @@ async def when_settled(ledger: Ledger, run: str, seconds: float) -> Run:
     return await run_in_threadpool(lambda: ledger.get(run).show())
 
 
-async def until_settled(ledger: Ledger, run: str) -> AsyncGenerator[Event, None]:
+async def until_settled(ledger: Ledger, run: str) -> AsyncGenerator[Event]:
     """Until it has ended, or waits for a person: the caller may be that person."""
     async with contextlib.aclosing(_events(ledger, run)) as events:
         async for event in events:
@@ -137,7 +137,7 @@ async def until_settled(ledger: Ledger, run: str) -> AsyncGenerator[Event, None]
                 return
 
 
-async def _events(ledger: Ledger, run: str) -> AsyncGenerator[Event, None]:
+async def _events(ledger: Ledger, run: str) -> AsyncGenerator[Event]:
     loop, news, after = asyncio.get_running_loop(), asyncio.Event(), 0
 
     def listen(changed: str) -> None:

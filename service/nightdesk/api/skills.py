@@ -35,7 +35,7 @@ class SkillSummary(BaseModel):
     uses: int
 
     @classmethod
-    def of(cls, stored: Stored) -> "SkillSummary":
+    def of(cls, stored: Stored) -> SkillSummary:
         skill = stored.skill
         return cls(
             name=skill.name,

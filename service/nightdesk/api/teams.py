@@ -18,7 +18,7 @@ class StoredTeam(Definition):
     unsupported: list[str] = Field(description="The keys and tools in its files that have no effect here.")
 
     @classmethod
-    def of(cls, name: str, definition: Definition) -> "StoredTeam":
+    def of(cls, name: str, definition: Definition) -> StoredTeam:
         team = Team.read(definition)
         return cls(
             **dict(definition), name=name, inputs=team.inputs, members=list(team.agents), unsupported=team.unsupported

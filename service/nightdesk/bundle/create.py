@@ -93,7 +93,7 @@ def _in_cache(cache: Path, folder: Path) -> Parts:
 
 
 def _write(archive: Path, parts: Parts, model: str) -> None:
-    """Python before 3.13 cannot run a zip file of more than 2 GB, but it can run a small one at the end of any file."""
+    """The zip file is small, so that even a system's old Python can run it, and hand over to the right one."""
     listed = []
     with tarfile.open(archive, "w", copybufsize=installer.CHUNK) as tar:  # type: ignore[call-overload]
         for name, file in parts.items():
@@ -118,7 +118,8 @@ def _write(archive: Path, parts: Parts, model: str) -> None:
                     "is_program": info.mode == 0o755,
                 }
             )
-    manifest = {"version": __version__, "machine": installer.this_machine(), "model": model, "parts": listed}
+    made_for = {"machine": installer.this_machine(), "python": installer.this_python()}
+    manifest = {"version": __version__, **made_for, "model": model, "parts": listed}
     with zipfile.ZipFile(ending := io.BytesIO(), "w") as program:
         program.writestr("manifest.json", json.dumps(manifest, indent=1))
         program.writestr("__main__.py", Path(installer.__file__).read_text())

@@ -3,8 +3,6 @@
 This is the archive's __main__.py, so it uses the standard library only.
 """
 
-from __future__ import annotations
-
 import hashlib
 import json
 import os
@@ -24,8 +22,18 @@ REPLACED_WHOLE = ("cache/ollama", "licences")
 
 
 def this_machine() -> str:
-    version = ".".join(platform.python_version_tuple()[:2])
-    return f"{platform.python_implementation()} {version} on {sys.platform} {platform.machine()}"
+    return f"{platform.python_implementation()} on {sys.platform} {platform.machine()}"
+
+
+def this_python() -> str:
+    return f"python{sys.version_info.major}.{sys.version_info.minor}"
+
+
+def hand_over(python: str, archive: Path, arguments: list[str]) -> None:
+    """The wheels fit one minor version, which need not be the system's python3."""
+    if not (found := shutil.which(python)):
+        sys.exit(f"This archive needs {python}, which is not on the PATH. This is {this_python()}.")
+    os.execv(found, [found, str(archive), *arguments])
 
 
 def main(archive: Path, arguments: list[str]) -> None:
@@ -35,6 +43,8 @@ def main(archive: Path, arguments: list[str]) -> None:
         manifest = json.loads(zipfile.ZipFile(archive).read("manifest.json"))
     except (KeyError, ValueError, zipfile.BadZipFile):
         sys.exit("The archive's manifest.json is missing or damaged. Copy the archive again.")
+    if arguments[0] == "install" and manifest["python"] != this_python():
+        hand_over(manifest["python"], archive, arguments)
     with archive.open("rb") as file:
         if damaged := [part["name"] for part in manifest["parts"] if not is_whole(file, part)]:
             more = f" and {len(damaged) - 10} more" * (len(damaged) > 10)

@@ -50,7 +50,7 @@ def load_documents(service: Service, folder: Path) -> str:
     try:
         rows = [json.loads(line) for line in decode(data).split("\n") if line.strip()]
         documents = [{"name": str(row["id"]), "title": row.get("title"), "text": row["text"]} for row in rows]
-    except (ValueError, KeyError, TypeError):
+    except ValueError, KeyError, TypeError:
         raise InvalidInput(f'Each line of {folder / CORPUS} must be {{"id": "...", "text": "..."}}.') from None
     collection = f"_eval-{hashlib.sha256(data).hexdigest()[:12]}"
     with progress.status(f"Indexing {len(documents):,} documents"):

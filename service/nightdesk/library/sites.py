@@ -1,6 +1,7 @@
 """Brings a collection in step with a site: a first page, and what it links to in the same part of that site."""
 
 from dataclasses import replace
+from itertools import batched
 from urllib.parse import urlsplit
 
 from nightdesk.errors import Gone, Unreadable
@@ -25,8 +26,8 @@ def sync_site(follow: Follow, web: Web, intake: Intake, report: SyncReport, trai
     level, within = [follow.location], ""
     for _ in range(follow.depth + 1):
         found: dict[str, None] = {}
-        for start in range(0, len(level), AT_ONCE):
-            for url, result in trail.wait_for(web.read(level[start : start + AT_ONCE], trail)).items():
+        for some in batched(level, AT_ONCE, strict=False):
+            for url, result in trail.wait_for(web.read(list(some), trail)).items():
                 if isinstance(result, Unreadable):
                     failures[url] = result
                 elif result not in seen:

@@ -29,7 +29,7 @@ def form_of(schema: dict[str, Any]) -> type[RootModel[Any]]:
             try:
                 for fault in validator.iter_errors(value):
                     raise ValueError(fault.message[:200])
-            except (Unresolvable, RecursionError):
+            except Unresolvable, RecursionError:
                 raise ValueError("the schema has a $ref that does not lead to a part of it") from None
             return value
 

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass, field, replace
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
@@ -12,7 +12,6 @@ from nightdesk.models.pool import Pool
 from nightdesk.models.prompts import Prompt, Prompts
 from nightdesk.trail import Trail
 
-Reply = TypeVar("Reply", bound=BaseModel)
 BYTES_PER_TOKEN = 3
 ATTEMPTS = 2
 RESERVE = 2.0  # seconds kept back, so that a run can still finish from quotes
@@ -39,7 +38,7 @@ class Gateway:
     def is_large(self) -> bool:
         return self.traits.is_large
 
-    def using(self, model: str) -> "Gateway":
+    def using(self, model: str) -> Gateway:
         return replace(self, model=model)
 
     def problem(self) -> str | None:
@@ -61,7 +60,7 @@ class Gateway:
                 _give_up(trail, error)
         return self.model is not None and trail.model_calls_left > 0
 
-    def ask(
+    def ask[Reply: BaseModel](
         self, trail: Trail, name: str, form: type[Reply], tokens: int, evidence: str, **values: str
     ) -> Reply | None:
         """The model's reply in the given form. After a failure the run goes on without the model, and says why."""

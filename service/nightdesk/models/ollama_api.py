@@ -27,7 +27,7 @@ def examine(url: str, model: str, known: Traits | None) -> Traits:
             if not {model, f"{model}:latest"} & listed:
                 raise _missing(model)
             return known or _traits(model, http.post("/api/show", json={"model": model}).raise_for_status().json())
-    except (httpx.HTTPError, ValueError, KeyError):
+    except httpx.HTTPError, ValueError, KeyError:
         raise ModelAway(f"Ollama does not answer at {url}. Start it, or mend NIGHTDESK_OLLAMA_URL.") from None
 
 

@@ -25,7 +25,7 @@ def ollama_version(url: str) -> str | None:
     try:
         with client(timeout=2) as http:
             return str(http.get(f"{url}/api/version").raise_for_status().json()["version"])
-    except (httpx.HTTPError, ValueError, KeyError):
+    except httpx.HTTPError, ValueError, KeyError:
         return None
 
 

@@ -55,7 +55,7 @@ def _checked_line(line: str) -> str:
 def _checked_zone(name: str) -> str:
     try:
         ZoneInfo(name)
-    except (KeyError, ValueError, OSError):
+    except KeyError, ValueError, OSError:
         raise ValueError("must be an IANA time zone, such as Europe/Berlin") from None
     return name
 

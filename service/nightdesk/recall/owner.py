@@ -2,6 +2,7 @@
 
 import secrets
 from collections.abc import Iterable, Iterator
+from itertools import batched
 from typing import Any, get_args
 
 import sqlalchemy as sa
@@ -94,8 +95,8 @@ class Keeper:
                 counts["left_out"] += 1
             else:
                 new.append((memory, sources))
-        for start in range(0, len(new), PAGE):
-            self.store.add(new[start : start + PAGE])
+        for some in batched(new, PAGE, strict=False):
+            self.store.add(list(some))
         return counts | {"imported": len(new)}
 
     def _own(self, memory: str) -> Memory:
@@ -124,7 +125,7 @@ class Keeper:
                 "dead_source": set(),
             }
             return sources if needed[memory.kind] <= data.keys() else None
-        except (KeyError, TypeError, ValueError):
+        except KeyError, TypeError, ValueError:
             return None
 
     def _find(self, citation: dict[str, Any], sources: set[int]) -> str | None:

@@ -6,6 +6,7 @@ It sees public pages only, so whatever it sends out derives from them and from t
 import asyncio
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
+from itertools import batched
 from urllib.parse import urlsplit
 
 from nightdesk.errors import Gone, SearchUnavailable
@@ -25,7 +26,7 @@ MOST_LINKS = 4
 SEARCHES_AT_ONCE = 4  # as many as SearXNG has threads
 
 
-def browse(text: str, visit: "Visit", proven: Sequence[str] = ()) -> None:
+def browse(text: str, visit: Visit, proven: Sequence[str] = ()) -> None:
     visit.read(visit.search([text, *proven], FIRST_RESULTS) or visit.search(_fewer_words(text), FIRST_RESULTS))
     if not visit.corpus.page_versions:
         return
@@ -58,8 +59,7 @@ class Visit:
         return [url for query in queries for url in self.queries[query]]
 
     def search_again(self, limits: dict[str, int]) -> list[str]:
-        for start in range(0, len(limits), SEARCHES_AT_ONCE):
-            queries = list(limits)[start : start + SEARCHES_AT_ONCE]
+        for queries in map(list, batched(limits, SEARCHES_AT_ONCE, strict=False)):
             for query, urls in zip(
                 queries, self.trail.tape("search", queries, partial(self._search, queries)), strict=True
             ):
@@ -69,8 +69,7 @@ class Visit:
     def read(self, urls: Sequence[str]) -> None:
         new = [url for url in dict.fromkeys(urls) if url not in self.tried and not self.is_dead(url)]
         self.tried.update(new)
-        for start in range(0, len(new), AT_ONCE):
-            some = new[start : start + AT_ONCE]  # what has been read is kept if the time runs out
+        for some in map(list, batched(new, AT_ONCE, strict=False)):  # what has been read is kept if the time runs out
             versions, unread, gone = self.trail.tape("pages", some, partial(self._read, some))
             self.corpus.add_pages(versions)
             self.unread |= unread

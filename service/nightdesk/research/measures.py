@@ -53,7 +53,7 @@ class Measure:
     below: float = 0  # the share by which the true value may differ
     above: float = 0
 
-    def equals(self, other: "Measure") -> bool:
+    def equals(self, other: Measure) -> bool:
         pairs = [(ours, theirs) for ours in self.readings for theirs in other.readings]
         if self.kind != other.kind or self.kind == "date":
             return self.kind == other.kind and any(a[: len(b)] == b[: len(a)] for a, b in pairs)

@@ -24,7 +24,7 @@ class Tools:
     retention: tuple[float, int]  # days, and how many
     tape: Taping = untaped
 
-    def seen_by(self, caller: Caller) -> "Tools":
+    def seen_by(self, caller: Caller) -> Tools:
         return replace(self, memories=self.memories.seen_by(caller.owner, caller.authors))
 
     def document(self, name: str, find: Callable[[], Document | None]) -> Document | None:

@@ -60,7 +60,7 @@ class Statement:
     voice: Voice
     leans_on: Quote | None = None  # where a name in it comes from
     stands_alone: bool = True
-    follows: "Statement | None" = None  # it makes sense only after this one
+    follows: Statement | None = None  # it makes sense only after this one
 
     @property
     def quotes(self) -> list[Quote]:

@@ -33,7 +33,7 @@ class Entry:
     unattended: Unattended | None
 
     @classmethod
-    def of(cls, row: sa.Row[Any]) -> "Entry":
+    def of(cls, row: sa.Row[Any]) -> Entry:
         request, progress = RunRequest.model_validate(row.request), Progress.model_validate(row.state)
         created = row.created.replace(tzinfo=UTC)
         slot, terms = row.slot and row.slot.replace(tzinfo=UTC), row.unattended and Unattended(**row.unattended)

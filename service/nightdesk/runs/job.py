@@ -37,7 +37,7 @@ class Job:
     files: dict[str, bytes] = field(default_factory=dict)
     was_cut_short: bool = False  # by the clock or by a fault, which a replay would not meet at the same place
 
-    def perform(self, stage: "Stage") -> None:
+    def perform(self, stage: Stage) -> None:
         progress, trail = self.progress, self.trail
         try:
             stage(self)

@@ -123,7 +123,7 @@ class Usage(BaseModel):
     def tokens(self) -> int:
         return self.prompt_tokens + self.completion_tokens
 
-    def __add__(self, more: "Usage") -> "Usage":
+    def __add__(self, more: Usage) -> Usage:
         return Usage(**{name: round(value + getattr(more, name), 3) for name, value in self})
 
 

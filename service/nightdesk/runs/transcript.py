@@ -20,7 +20,7 @@ class Node(BaseModel):
     output: str | None = None
     prompt_tokens: int = 0
     completion_tokens: int = 0
-    children: list["Node"] = []
+    children: list[Node] = []
 
 
 def transcript(entry: Entry, ledger: Ledger) -> Node:

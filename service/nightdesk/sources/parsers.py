@@ -66,7 +66,7 @@ class Parsers:
             if not worker.pipe.poll(self.seconds):
                 raise Unreadable(f"Reading it took longer than the limit of {self.seconds:g} seconds.")
             result: Content | str = worker.pipe.recv()
-        except (EOFError, OSError):
+        except EOFError, OSError:
             raise Unreadable(
                 f"The parser crashed: the file is damaged, or needs more than {self.megabytes:,} MB of memory "
                 "(NIGHTDESK_PARSE_MEMORY)."

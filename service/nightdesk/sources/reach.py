@@ -69,6 +69,6 @@ class Reach:
 async def _resolve(host: str, port: int) -> list[Address]:
     try:
         found = await asyncio.get_running_loop().getaddrinfo(host, port, type=socket.SOCK_STREAM)
-    except (OSError, UnicodeError, OverflowError):
+    except OSError, UnicodeError, OverflowError:
         raise Unreadable("the host name does not resolve") from None
     return list(dict.fromkeys(ip_address(info[4][0]) for info in found))

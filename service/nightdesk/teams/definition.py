@@ -5,7 +5,7 @@ import json
 import re
 from collections.abc import Mapping
 from graphlib import CycleError, TopologicalSorter
-from typing import Annotated, Any, Literal, Self, TypeVar, get_args
+from typing import Annotated, Any, Literal, Self, get_args
 
 import yaml
 from jsonschema import Draft202012Validator, SchemaError
@@ -122,10 +122,7 @@ class Team(BaseModel):
         ]
 
 
-Member = TypeVar("Member", bound=BaseModel)
-
-
-def _members(text: str, what: str, kind: type[Member], unsupported: list[str]) -> dict[str, Member]:
+def _members[Member: BaseModel](text: str, what: str, kind: type[Member], unsupported: list[str]) -> dict[str, Member]:
     loaded, members = _load(text, what), {}
     if not isinstance(loaded, dict) or not 0 < len(loaded) <= MOST_MEMBERS:
         raise InvalidInput(f"{what}.yaml must name 1 to {MOST_MEMBERS} {what}, each with its fields indented below it.")

@@ -64,7 +64,7 @@ class TeamState(BaseModel):
     def last_results(self) -> list[Work]:
         return next(reversed(self.results.values()), [])
 
-    def afresh(self, remark: str = "") -> "TeamState":
+    def afresh(self, remark: str = "") -> TeamState:
         return TeamState(team=self.team, subjects=self.subjects, remark=remark)
 
     def finish_task(self, results: list[Work], ending: Ending) -> None:

@@ -34,7 +34,7 @@ def serve(address: Path, folder: Path) -> None:
             with listener.accept()[0] as connection:
                 try:
                     _answer(connection, folder)
-                except (OSError, ValueError):
+                except OSError, ValueError:
                     continue
 
 

@@ -36,7 +36,7 @@ def environment(python: Path, packages: str) -> dict[str, str]:
     }
 
 
-def supervise(process: "subprocess.Popen[bytes]", keeper: int, workspace: Path, check: Callable[[], None]) -> Execution:
+def supervise(process: subprocess.Popen[bytes], keeper: int, workspace: Path, check: Callable[[], None]) -> Execution:
     """All descendants of `keeper` count, and are killed at the end. `check` raises to give up."""
     assert process.stdout is not None
     started, output, size, breach = time.monotonic(), b"", 0, None

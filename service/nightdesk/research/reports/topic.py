@@ -36,7 +36,7 @@ class Topic:
         parts = [self.heading, *(self.heading.split(" and ") if " and " in self.heading else [])]
         return [*parts * (self.heading != SUMMARY), *map(self.subject.without_name, self.questions)] or [self.query]
 
-    def rivals(self, headings: Sequence[str]) -> list["Topic"]:
+    def rivals(self, headings: Sequence[str]) -> list[Topic]:
         """The other topics that a statement could belong to, whether or not the brief asks for them."""
         asked = [replace(self, heading=heading) for heading in headings]
         usual = [replace(self, heading=heading) for heading in [*ORGANISATION_TOPICS, JOBS]]

@@ -35,7 +35,7 @@ def optional(stage: Stage) -> Stage:
         try:
             if job.request.memory:
                 stage(job)
-        except (Cancelled, OutOfBudget):
+        except Cancelled, OutOfBudget:
             raise
         except Exception as error:
             if may_pass(error):

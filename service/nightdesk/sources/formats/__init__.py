@@ -74,7 +74,7 @@ class _Allowance:
             )
 
 
-def _parse(data: bytes, suffix: str, depth: int, allowance: _Allowance) -> "Parsed":
+def _parse(data: bytes, suffix: str, depth: int, allowance: _Allowance) -> Parsed:
     if suffix not in READERS:
         raise Unreadable(f"Files of type '{suffix}' are not supported. These are: {', '.join(sorted(READERS))}.")
     if depth > DEEPEST_ATTACHMENT:
@@ -90,7 +90,7 @@ def _parse(data: bytes, suffix: str, depth: int, allowance: _Allowance) -> "Pars
         raise Unreadable(str(error)) from None
     except RecursionError:
         raise Unreadable("The file is nested too deeply.") from None
-    except (Unreadable, MemoryError):
+    except Unreadable, MemoryError:
         raise
     except Exception as error:  # whatever a parser makes of a damaged file, that file fails alone
         log.debug("A %s file could not be parsed", suffix, exc_info=True)
@@ -100,7 +100,7 @@ def _parse(data: bytes, suffix: str, depth: int, allowance: _Allowance) -> "Pars
     return parsed
 
 
-def _attach(parsed: "Parsed", name: str, data: bytes, depth: int, allowance: _Allowance) -> None:
+def _attach(parsed: Parsed, name: str, data: bytes, depth: int, allowance: _Allowance) -> None:
     """One bad part must not cost the whole its text."""
     if suffix_of(name) not in READERS:
         parsed.skipped.append(f"{name}: Its type is not supported.")

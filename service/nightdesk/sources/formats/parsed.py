@@ -20,7 +20,7 @@ class Parsed:
     attachments: Iterable[tuple[str, bytes]] = ()
     skipped: list[str] = field(default_factory=list)  # parts that could not be read, each with the cause
 
-    def attach(self, name: str, attachment: "Parsed") -> None:
+    def attach(self, name: str, attachment: Parsed) -> None:
         self.blocks += [Page(name, is_file=True), Heading(name, 0)]
         self.blocks += [b._replace(label=f"{name}, {b.label}") if isinstance(b, Page) else b for b in attachment.blocks]
         self.skipped += [f"{name}, {part}" for part in attachment.skipped]

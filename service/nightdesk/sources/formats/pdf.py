@@ -111,7 +111,7 @@ class _RuledTables:
             self._document = self._document or pdfplumber.open(io.BytesIO(self._data))
             with closing(self._document.pages[number]) as page:
                 found = [(table.bbox, table.extract()) for table in page.find_tables()] if not page.rotation else []
-        except (MalformedPDFException, PdfminerException, IndexError):
+        except MalformedPDFException, PdfminerException, IndexError:
             return []
         return [
             RuledTable(
