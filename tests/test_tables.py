@@ -34,6 +34,8 @@ def test_counts_sums_extremes_and_filters_are_computed_and_cite_their_rows(api):
         ("Which region has the lowest total amount?", "South", [2, 4]),
         ("Which region has the highest average amount?", "North", [1, 3, 5]),
         ("How many orders are not from the North?", "2", [2, 4]),
+        ("How many orders are not from Alder or Birch?", "3", [3, 4, 5]),
+        ("How many orders are from neither Alder nor Elm?", "3", [2, 3, 4]),
     ]:
         run = api.run(question)
         assert run["answer"] == answer, question
@@ -89,6 +91,9 @@ def test_what_a_table_does_not_hold_is_not_counted(api):
         "How many complaints came from the North?",
         "Which customer has the highest amount per pallet?",
         "How many pallets did the North lose?",
+        "How many days difference was there between Alder and Cedar?",
+        "What is the difference in amount between the best and the worst region?",
+        "Which customer paid later than Birch did?",
     ):
         assert api.run(question)["outcome"] == "not_found", question
 
@@ -153,3 +158,10 @@ def test_a_column_of_yes_and_no_is_a_condition(api):
     api.add({"bills.csv": "Invoice,Customer,Paid\nA1,Ames,yes\nA2,Berg,no\nA3,Cole,yes\nA4,Dunn,yes\n"})
     asked = ["How many invoices are paid?", "How many invoices are not paid?", "Which customer has not paid?"]
     assert [api.run(question)["answer"] for question in asked] == ["3", "1", "Berg"]
+
+
+def test_a_choice_is_not_answered_with_yes_or_no(api):
+    api.add({"orders.csv": ORDERS, "bike.md": "# The bike\n\nThe frame is made of aluminium. The bell is brass."})
+    assert api.run("Is the frame steel or aluminium?")["answer"] == "aluminium"
+    assert api.run("Is Birch in the North or the South?")["answer"] in ("South", None)
+    assert api.run("Is the frame made of aluminium or not?")["answer"] == "yes"

@@ -11,7 +11,7 @@ from nightdesk.research.question import Question
 from nightdesk.research.short_answer import short_answer
 from nightdesk.research.subject import spelt_out, unknown_names
 from nightdesk.research.tables import answer_from_table
-from nightdesk.research.tables.guesses import is_a_guess
+from nightdesk.research.tables.guesses import is_a_guess, is_a_sum_left_undone
 from nightdesk.research.tools import Tools
 from nightdesk.research.yes_no import yes_or_no
 from nightdesk.trail import Trail
@@ -44,6 +44,8 @@ def ask(text: str, corpus: Corpus, tools: Tools, trail: Trail) -> Section:
     if question.is_english and (computed := answer_from_table(question, search, tools, trail)):
         return computed
     if question.wants_explanation:
+        if is_a_sum_left_undone(question, search.most_relevant(1)[0], tools):
+            return _decline(search)
         return _explain(question, search, PARAGRAPH, tools, trail)
 
     answer = _read(question, hits, search, trail) if question.is_english else None

@@ -19,6 +19,10 @@ _IS_OPEN = re.compile(
     r"(?i)\b(?:what|how (?:many|much))\b"
     r"|\b(?:more|less|above|below|before|after|over|under|\w+er) or (?:more|less|fewer|above|below|before|after"
     r"|over|under|\w+er)\b(?<!or later)(?<!or newer)"
+    r"|\b(?:increase|rise|grow|up|win)\w* or (?:decrease|fall|shrink|down|lose)"
+    # "Is it steel or aluminium?" offers a choice. "Is there ...", "Is it possible ..." and "2 or more" do not.
+    r"|^(?:is|are|was|were) (?!there\b|it \w+ to\b|.*\b(?:either|any|both|if|when|whether|allowed|supported)\b)"
+    r".* or (?!not\b|more\b|less\b|later\b|newer\b|older\b|higher\b|above\b|below\b)"
 )
 _EXPLAIN = re.compile(
     rf"(?i)(?:^|[,;:] (?:and )?)(?:why|how (?:{AUXILIARY}|to|come)|explain|describe|summari[sz]e|tell me about|compare"

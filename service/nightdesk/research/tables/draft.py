@@ -104,11 +104,13 @@ class _Draft:
         is_one_row = len(named) == 1 and named[0].column.is_key and named[0].relation == "is"
         if operation not in ("count", "difference") or is_one_row:
             return None
-        if operation == "difference" and counted and counted.is_date:
+        is_a_span = (counted and counted.is_date) or not {"day", "week", "month", "year"}.isdisjoint(self.focus[:1])
+        if operation == "difference" and is_a_span:
             return None
+        is_unfiltered = all(counted != found.column for found in self.filters)
         is_distinct = counted is not None and bool(
             re.search(r"\b(?:different|distinct|unique)\b", self.text)
-            or (counted.terms <= set(self.asked) and counted in self.free and not counted.is_numeric)
+            or (counted.terms <= set(self.asked) and is_unfiltered and not counted.is_numeric)
         )
         return Plan(operation, counted or self.sheet.columns[0], None, self.filters, is_distinct)
 

@@ -10,8 +10,9 @@ from nightdesk_memory.text import fold, terms, words
 
 _YES, _NO = ("yes", "true", "y"), ("no", "false", "n")
 _EXCLUDING = re.compile(
-    r"(?:\bnon|other than|besides|except(?: for)?|excluding|apart from"
-    r"|not(?: \w+)?(?: in| from| by| an?)?|outside(?: of)?) (?:the )?$"
+    r"\b(?P<word>non|other than|besides|except(?: for)?|excluding|apart from|neither"
+    r"|not(?: \w+)?(?: in| from| by| an?)?|outside(?: of)?) (?:the )?"
+    r"(?:(?:\w+ ){1,3}n?or (?:in |from |by )?(?:the |an? )?)?$"  # "not A or B" excludes both
 )
 
 
@@ -88,7 +89,7 @@ def _named_values(asked: list[str], sheet: Sheet, reserved: set[str]) -> list[Fi
         }
         free -= set(range(start, end))
         is_excluded = _EXCLUDING.search(" ".join(asked[:start]) + " ")
-        own |= set(terms(is_excluded[0])) if is_excluded else set()
+        own |= {*terms(is_excluded["word"]), "nor"} if is_excluded else set()
         value = column.cells[min(rows)] if whole else phrase
         relation = ("is not" if whole else "lacks") if is_excluded else ("is" if whole else "has")
         filters.append((start, Filter(column, relation, value, set(sheet.rows) - rows if is_excluded else rows, own)))

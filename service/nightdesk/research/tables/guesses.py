@@ -14,17 +14,20 @@ from nightdesk_memory.passage import Passage
 from nightdesk_memory.text import terms
 
 _RANKS = re.compile(rf"\b(?:{'|'.join(CUES[name] for name in ('highest', 'lowest', 'first', 'last'))})\b")
+_COMPARES = re.compile(r"\b(?:(?<!other )than|as \w+ as|at least|at most)\b")
 _TOTALS = re.compile(rf"\b(?:total|combined|altogether|per|{CUES['average']}|{CUES['median']}|{CUES['share']})\b")
 
 
 def is_a_guess(question: Question, answer: Answer, tools: Tools) -> bool:
     """One row cannot show which is the largest or the first, nor how many rows there are, nor their total."""
-    row, asked = answer.quotes[-1].passage, question.core.lower()
+    row, asked = answer.quotes[-1].passage, question.core.lower()[:500]
     has_one_source = len({quote.passage for quote in answer.quotes}) == 1
     if row.kind != "row" or (" or " in asked and not has_one_source):
         return False
     if question.is_yes_no:
         return has_one_source and bool(re.search(r"\b(?:than|as) [a-z]", asked)) and _is_one_of_many(asked, row, tools)
+    if has_one_source and _needs_other_rows(asked, row, tools):
+        return True
     if NUMBER.fullmatch(answer.text) and _is_one_of_many(asked, row, tools):
         return True
     if question.wants != "quantity":
@@ -41,16 +44,41 @@ def is_a_guess(question: Question, answer: Answer, tools: Tools) -> bool:
     )
 
 
+def is_a_sum_left_undone(question: Question, row: Passage, tools: Tools) -> bool:
+    """A row of a spreadsheet does not explain a difference that could not be computed."""
+    asked = question.core.lower()[:500]
+    request = _request(asked, row, tools) if "difference" in asked else None
+    return request is not None and any(
+        c.is_numeric and c.terms.intersection(request.asked) for c in request.sheet.columns
+    )
+
+
+def _request(asked: str, row: Passage, tools: Tools) -> Request | None:
+    table = table_of(row, tools)
+    return Request(asked, table.sheet) if table and table.stands_alone else None
+
+
+def _needs_other_rows(asked: str, row: Passage, tools: Tools) -> bool:
+    """In a spreadsheet: a neighbour, a difference, a comparison, or a ranking among several rows."""
+    if (request := _request(asked, row, tools)) is None:
+        return False
+    said = row.in_context.lower()
+    cues = {name for name, found in request.cues.items() if found[0] not in said}
+    is_compared = (found := _COMPARES.search(asked)) is not None and found[0] not in said
+    is_ranked = bool(cues & {"highest", "lowest", "first", "last"})
+    is_single = len(matching_rows(request.named, request.sheet)) == 1
+    return is_compared or bool(cues & {"next", "previous", "difference"}) or (is_ranked and not is_single)
+
+
 def _is_one_of_many(asked: str, row: Passage, tools: Tools) -> bool:
     """In a spreadsheet, a figure answers only a question that singles out its row."""
-    table = table_of(row, tools)
-    if table is None or not table.stands_alone:
+    if (request := _request(asked, row, tools)) is None:
         return False
-    named = Request(asked, table.sheet).named
+    named = request.named
     totalled = _TOTALS.search(asked)
     is_derived = totalled is not None and totalled[0] not in row.in_context.lower()
     whole_values = [found for found in named if found.relation != "has"]
-    return len(matching_rows(named, table.sheet)) > 1 and (is_derived or bool(whole_values))
+    return len(matching_rows(named, request.sheet)) > 1 and (is_derived or bool(whole_values))
 
 
 def _is_a_tally(cell: str) -> bool:

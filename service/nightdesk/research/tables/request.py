@@ -54,7 +54,7 @@ class Request:
     def operation(self) -> str:
         ranks_averages = self.cues.keys() & {"highest", "lowest"} and re.match("which|who", self.text)
         ignored = {"average"} if ranks_averages else set()
-        ignored |= {"count", "sum"} if re.match(r"(?:in )?(?:who|which|when)\b", self.text) else set()
+        ignored |= {"count", "sum"} if re.match(r"(?:in )?(?:who|which|when)\b|in what\b", self.text) else set()
         return next((name for name in self.cues if name not in ignored), "list")
 
     @property
@@ -65,7 +65,7 @@ class Request:
             return True
         if len(self.places) > 1 and "sum" in self.cues and re.match("what is|what was|how", self.text):
             return True
-        if self.text.startswith("how many") and particular & {"next", "previous"}:
+        if self.text.startswith("how many") and particular & {"next", "previous", "first", "last"}:
             return True
         is_span = re.search(r"\bbetween\b|\bfrom .* (?:to|until|through) ", self._rest) and len(self.named) > 1
         compares = is_span or (re.search("(?<!other) than ", self._rest) and " or " not in self._rest)
