@@ -165,3 +165,18 @@ def test_a_choice_is_not_answered_with_yes_or_no(api):
     assert api.run("Is the frame steel or aluminium?")["answer"] == "aluminium"
     assert api.run("Is Birch in the North or the South?")["answer"] in ("South", None)
     assert api.run("Is the frame made of aluminium or not?")["answer"] == "yes"
+
+
+@pytest.mark.parametrize(
+    ("rows", "records"),
+    [
+        ("Alder,10\nTotal Wine,500\nBirch,30\nTotal,540", [0, 1, 2]),
+        ("Alder,10\nBirch,30\nTotal Wine,25", [0, 1, 2]),
+        ("Alder,10\nBirch,30\nTotal North,40\nElm,5\nFir,6\nSouth total,11\nTotal 2026,51", [0, 1, 3, 4]),
+        ("Elm,5\nTotal South,5\nAlder,10\nBirch,30\nTotal North,40", [0, 2, 3]),
+        ("Alder,10\nBirch,30\nTotal with tax,48", [0, 1]),
+        ("Total Spend,40\nAlder,10\nBirch,30", [1, 2]),
+    ],
+)
+def test_a_total_is_told_from_a_firm_by_its_figures(rows, records):
+    assert Sheet(read_file(f"Supplier,Amount\n{rows}".encode(), ".csv").tables[0], "spend").rows == records

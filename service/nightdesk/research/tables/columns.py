@@ -1,6 +1,8 @@
 """A table's cells as values. How numbers and dates are written is decided for a whole column at once."""
 
 import re
+from collections.abc import Container
+from contextlib import suppress
 from decimal import Decimal
 from functools import cached_property
 
@@ -8,7 +10,10 @@ from nightdesk.research.values import MONTH, UNITS, first_date, numbers
 from nightdesk_memory.layout import StoredTable
 from nightdesk_memory.text import terms
 
-_SUMMARY_ROW = re.compile(r"(?i)(?:grand |sub-?)?totals?\b.{0,20}|\w+ totals?:?|sum:?|summe|gesamt")
+_TOTAL = re.compile(  # a name would go on with a capital
+    r"(?i:(?:grand |sub-?)totals?\b.{0,20}|(?:totals?|sum|summe|gesamt)\W*)|Totals?\b[^A-Z]{1,20}|\w+ totals?:?"
+)
+_MAYBE_A_TOTAL = re.compile(r"(?i)totals?\b.{1,20}|\w+ totals?:?")
 _SLASHED_DATE = re.compile(r"(\d\d?)[./-](\d\d?)[./-](\d{4}|\d\d)\b")
 _CLOCK = re.compile(r"\+?\d+(?::\d\d)+(?:\.\d+)?")
 _LEADS_WITH_NUMBER = re.compile(r"[^\w\s]{0,3}\s?(?:[A-Z]{3} )?[-−]?\d")
@@ -128,7 +133,39 @@ class Sheet:
         self.columns = [Column(name, [row[place] for row in stored["rows"]]) for place, name in enumerate(names)]
         self.header_terms = {term for column in self.columns for term in column.terms}
         # A row of totals would be counted twice, and a row of units under the header is no record.
-        self.rows = [n for n, row in enumerate(stored["rows"]) if not any(map(_SUMMARY_ROW.fullmatch, row[:2]))]
+        labelled = {
+            n: any(map(_TOTAL.fullmatch, row[:2]))
+            for n, row in enumerate(stored["rows"])
+            if any(_TOTAL.fullmatch(cell) or _MAYBE_A_TOTAL.fullmatch(cell) for cell in row[:2])
+        }
+        totals = labelled.keys() if all(labelled.values()) else self._totals(labelled)
+        self.rows = [n for n in range(len(stored["rows"])) if n not in totals]
         first = stored["rows"][0]
         if not first[0] and not any(character.isdigit() for cell in first for character in cell):
             self.rows = self.rows[any(column.is_numeric for column in self.columns) :]
+
+    def _totals(self, labelled: dict[int, bool]) -> set[int]:
+        """ "Total North" adds up the rows above it, or all, or leaves the other texts empty. "Total Wine" is a firm."""
+        texts = [column for column in self.columns if not column.is_numeric]
+        totals = {n for n, is_sure in labelled.items() if is_sure}
+        totals |= {n for n in labelled if len(texts) > 1 and sum(bool(column.cells[n]) for column in texts) == 1}
+        for column in (column for column in self.columns if column.is_numeric):
+            with suppress(AmbiguousValue):
+                totals |= _adding_up(column.values, labelled)
+        return totals
+
+
+def _adding_up(values: list[Decimal | None], labelled: Container[int]) -> set[int]:
+    """To within rounding. A match with one row may be chance, so it counts only beside a surer one."""
+    matches: dict[int, bool] = {}
+    group: list[Decimal] = []
+    whole = sum(value for n, value in enumerate(values) if value and n not in labelled)
+    for n, value in enumerate(values):
+        if value and n in labelled:
+            is_whole, is_group = (abs(total - value) <= abs(value) / 100 for total in (whole, sum(group)))
+            if is_whole or is_group:
+                matches[n] = is_whole or len(group) > 1
+            group = []
+        elif value:
+            group.append(value)
+    return set(matches) if any(matches.values()) else set()
