@@ -32,6 +32,7 @@ def measure(home: Path, encoders: Encoders, manual: Path) -> dict[str, Figure]:
     home.mkdir(exist_ok=True)
     database = Database(f"sqlite:///{home / 'nightdesk.db'}")
     exact = _fill(database, encoders, manual, asked)
+    Indexes(database, home / "indexes").keywords.close()  # built and merged, so that no merge competes for the cores
     indexes, figures = Indexes(database, home / "indexes"), {}
     for label, collections in {
         "": ["small", "bulk"],
