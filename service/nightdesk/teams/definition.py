@@ -15,22 +15,33 @@ from nightdesk.errors import InvalidInput, described
 
 LONGEST_FILE = 100_000
 MOST_MEMBERS = 50
+DEEPEST = 40  # levels of nesting
 Process = Literal["sequential", "hierarchical", "discussion"]
 Tool = Literal["documents", "web", "python", "terminal", "mcp"]
 Text = Annotated[str, BeforeValidator(lambda text: text.strip() if isinstance(text, str) else text or "")]
-Yaml = Annotated[
-    str,
-    Field(max_length=LONGEST_FILE),
-    BeforeValidator(
-        lambda given: yaml.safe_dump(given, sort_keys=False, allow_unicode=True) if isinstance(given, dict) else given
-    ),
-]
 PLACEHOLDER = re.compile(r"\{([A-Za-z_][\w-]*)\}")
 _CREWAI_TOOLS: dict[str, Tool] = {
     r"serp|scrape|website|brave|tavily|searx|web_?search": "web",
     r"(?:file|directory)_?(?:read|search)|(?:pdf|docx|csv|txt|json|xml|mdx)_?search|^rag|^search$": "documents",
     r"code_?interpreter": "python",
 }
+
+
+def _shallow[T](value: T, levels: int = DEEPEST) -> T:
+    """Writing YAML and checking a schema both recurse, and would run out of stack."""
+    if isinstance(value, dict | list):
+        if not levels:
+            raise ValueError(f"it is nested more than {DEEPEST} levels deep")
+        for inner in value.values() if isinstance(value, dict) else value:
+            _shallow(inner, levels - 1)
+    return value
+
+
+def _as_yaml(given: object) -> object:
+    return yaml.safe_dump(_shallow(given), sort_keys=False, allow_unicode=True) if isinstance(given, dict) else given
+
+
+Yaml = Annotated[str, Field(max_length=LONGEST_FILE), BeforeValidator(_as_yaml)]
 
 
 class Definition(BaseModel):
@@ -155,7 +166,7 @@ def _load(text: str, what: str) -> Any:
         for piece in json.JSONEncoder(default=str).iterencode(yaml.safe_load(text)):
             if plain.write(piece) and plain.tell() > 10 * LONGEST_FILE:
                 raise ValueError("its aliases stand for too much")
-        return json.loads(plain.getvalue())
+        return _shallow(json.loads(plain.getvalue()))
     except (yaml.YAMLError, ValueError, TypeError, LookupError, AttributeError, RecursionError) as error:
         raise InvalidInput(f"{what}.yaml cannot be read: {' '.join(str(error).split())[:300]}") from None
 
