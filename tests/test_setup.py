@@ -53,6 +53,7 @@ def test_an_interrupted_download_carries_on_where_it_stopped(site, monkeypatch, 
         return 206 if start else 200, b"0123456789"[start:], {"Content-Length": str(10 - start), "ETag": "x"}
 
     monkeypatch.setattr("huggingface_hub.constants.ENDPOINT", site.url)
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_ETAG_TIMEOUT", 10**9)
     monkeypatch.setattr("huggingface_hub.hf_hub_url", lambda repo, name, revision: f"{site.url}/{name}")
     site.pages["/api/models/a/b"] = 200, {"id": "a/b", "sha": "1", "siblings": [{"rfilename": "w.bin"}]}
     site.pages["/w.bin"] = weights

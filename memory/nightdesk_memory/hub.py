@@ -4,10 +4,12 @@ from collections.abc import Sequence
 from fnmatch import fnmatch
 from pathlib import Path
 
+LONGEST_WAIT = 86_400  # seconds; a mirror's users set the hub's timeout to years, which overflows a socket's
+
 
 def download(repo: str, revision: str | None, patterns: Sequence[str], folder: Path) -> None:
     """Fetches the repository's top-level files that match. The caller keeps other processes out of the folder."""
-    from huggingface_hub import HfApi, get_hf_file_metadata, hf_hub_url
+    from huggingface_hub import HfApi, constants, get_hf_file_metadata, hf_hub_url
     from huggingface_hub.file_download import http_get
     from huggingface_hub.utils import build_hf_headers  # type: ignore[attr-defined]
 
@@ -17,7 +19,8 @@ def download(repo: str, revision: str | None, patterns: Sequence[str], folder: P
         if "/" in name or not any(fnmatch(name, pattern) for pattern in patterns) or (folder / name).exists():
             continue
         url = hf_hub_url(repo, name, revision=revision or listing.sha)
-        part, size = folder / f"{name}.{listing.sha}.part", get_hf_file_metadata(url).size
+        size = get_hf_file_metadata(url, timeout=min(constants.HF_HUB_ETAG_TIMEOUT, LONGEST_WAIT)).size
+        part = folder / f"{name}.{listing.sha}.part"
         with part.open("ab") as file:
             http_get(
                 url,
