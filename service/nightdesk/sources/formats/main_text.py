@@ -2,12 +2,15 @@
 
 import copy
 import re
+import warnings
 
 from lxml.html import HtmlElement
 
 from nightdesk.sources.formats.html_blocks import element_blocks
 from nightdesk_memory.layout import Block, Heading, Paragraph, Table
 from nightdesk_memory.text import word_set, words
+
+warnings.filterwarnings("ignore", "SOCKS support")  # from trafilatura's downloader, which we never use
 
 _NEVER_SHOWN = word_set(
     "title script style noscript template svg iframe object canvas button select textarea dialog s del"
